@@ -1,0 +1,1 @@
+"""The mathematics and the files: numpy and Pillow only, and nothing printed."""

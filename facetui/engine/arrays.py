@@ -1,0 +1,13 @@
+"""Names for the kinds of array that pass through the engine."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+"""A picture, (height, width) or (height, width, 3); or a stack of grey faces, (faces, height, width)."""
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]

@@ -1,0 +1,1 @@
+"""Results as pictures, plots and tables, shared by the commands, the workbench and reports."""
