@@ -1,7 +1,7 @@
 """Pictures from files and arrays, as a viewer shows them: upright, opaque, 8 bits, grey or RGB."""
 
+import io
 import logging
-import os
 import re
 import warnings
 from typing import BinaryIO, NamedTuple
@@ -121,7 +121,7 @@ def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> D
     if width * height > MAX_IMAGE_PIXELS:
         raise FacetuiError(_TOO_LARGE)
     if file.format == "PPM":
-        _refuse_converted_line_ends(file, stream)
+        file = _after_crlf_header(file, stream)
     if file.format == "JPEG" and at_least:
         need = at_least[::-1] if _orientation(file) > 4 else at_least
         if width >= 2 * need[0] > 0 and height >= 2 * need[1] > 0:
@@ -130,8 +130,10 @@ def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> D
     if file.format != "JPEG":  # Pillow turns a TIFF upright as it loads, and drops the tag
         width, height = file.size
     image: Image.Image = file
-    if file.format == "TGA" and file.mode != "L" and not head[17] & 0x0F:  # it declares no alpha bits
-        image = file.convert("L" if file.mode == "LA" else "RGB")
+    if (
+        file.format == "TGA" and file.mode in ("LA", "RGBA") and not head[17] & 0x0F
+    ):  # it declares no alpha bits
+        image = file.convert(file.mode[:-1])
     image = _displayed(image, grey)
     if (orientation := _orientation(file)) in _TURNS:
         image = image.transpose(_TURNS[orientation])
@@ -169,16 +171,22 @@ def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     raise FacetuiError("it is not a picture in a known format, or its header is damaged")
 
 
-def _refuse_converted_line_ends(file: ImageFile.ImageFile, stream: BinaryIO) -> None:
-    """A binary PNM copied as text gains a byte at each LF, which Pillow would read as a sheared picture."""
+def _after_crlf_header(file: ImageFile.ImageFile, stream: BinaryIO) -> ImageFile.ImageFile:
+    """Pillow takes the LF that ends a binary PNM's CRLF header for a pixel, and any added CR for another."""
     decoder, _, offset, arguments = file.tile[0]
     stream.seek(offset - 1)
     if decoder == "ppm_plain" or stream.read(2) != b"\r\n":
-        return
+        return file
     deep = file.mode == "I" or (isinstance(arguments, tuple) and arguments[1] > 255)
     row = (file.width + 7) // 8 if file.mode == "1" else file.width * len(file.getbands()) * (1 + deep)
-    if stream.seek(0, os.SEEK_END) > offset + row * file.height:
+    size = row * file.height
+    data = stream.read(size + 1)
+    if len(data) < size:  # the header ends with a CR alone, and the LF is a pixel
+        return file
+    if len(data) > size and data.count(b"\n") == data.count(b"\r\n") > 0:
         raise FacetuiError("its line ends were converted to CRLF, which shears it; copy it again as binary")
+    stream.seek(0)
+    return type(file)(io.BytesIO(stream.read(offset) + data))
 
 
 def _orientation(file: Image.Image) -> int:

@@ -19,7 +19,7 @@ _KINDS = {
         "a spreadsheet or another office document; save a table as CSV UTF-8"
     ),
     rb"\x93NUMPY|PK\x03\x04.{26}\w+\.npy": "a file of numpy arrays; `facetui scores` reads embeddings from .npz",
-    rb"PK\x03\x04|PK\x05\x06|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": (
+    rb"PK[\3\5][\4\6]|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": (
         "an archive; unpack it first"
     ),
     rb"%PDF-|%!PS|\xc5\xd0\xd3\xc6": "a PDF or PostScript document; export its pictures as PNG or JPEG",
