@@ -97,7 +97,7 @@ class Canvas:
 
 
 def _clipped(start: Floats, end: Floats, height: int, width: int) -> tuple[Floats, Floats]:
-    """What lies on the canvas of the segments from `start` to `end`, (2, segments) each (Liang and Barsky)."""
+    """The parts on the canvas of segments from `start` to `end`, (2, segments) each, by Liang-Barsky."""
     last = np.array([[height - 1], [width - 1]])
     delta = end - start
     with np.errstate(all="ignore"):  # a level segment meets the edges along it at infinity

@@ -30,7 +30,7 @@ class Scale:
     whole: bool
 
     def place(self, values: ArrayLike) -> Floats:
-        """0 at the low limit and 1 at the high. What the scale cannot hold (0 on a log axis) is at its edge."""
+        """From 0 to 1 between the limits. What the scale cannot hold (0 on a log axis) is at its edge."""
         values = np.asarray(values, float)
         edges = np.where(values > self.low, self.high, self.low)
         held = np.where(_holds(self.axis, values) | np.isnan(values), values, edges)

@@ -70,13 +70,12 @@ def _axes(x: Scale, y: Scale) -> Iterator[str]:
 def _paint(series: Series, n: int) -> str:
     colour = COLOURS[n % len(COLOURS)]
     stroke = f'stroke="{colour}" stroke-linejoin="round"'
-    if series.style == "points":
+    if series.style == "points" or (series.style == "line" and np.size(series.x) == 1):
         return f'fill="none" {stroke} stroke-width="6" stroke-linecap="round"'
     dashes = f'stroke-dasharray="{_DASHES[n % len(_DASHES)]}"'
     if series.style == "bars":
         return f'fill="{colour}" fill-opacity=".35" {stroke} {dashes}'
-    # Round ends make a lone point visible.
-    return f'fill="none" {stroke} stroke-width="{2 if series.values()[0].size > 1 else 6}" stroke-linecap="round" {dashes}'
+    return f'fill="none" {stroke} stroke-width="2" stroke-linecap="round" {dashes}'
 
 
 def _outline(series: Series, x: Scale, y: Scale) -> str:

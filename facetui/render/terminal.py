@@ -5,7 +5,7 @@ import re
 import select
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Mode = Literal["sixel", "blocks", "ascii"]
@@ -16,6 +16,10 @@ _QUERY = b"\x1b[16t\x1b]11;?\x1b\\\x1b[c"
 _CELL = re.compile(rb"\x1b\[6;(\d{1,3});(\d{1,3})t")
 _BACKGROUND = re.compile(rb"\x1b\]11;rgba?:([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})")
 _ATTRIBUTES = re.compile(rb"\x1b\[\?([\d;]*)c")
+
+REPLY = r"\x1b(?:\[\?[\d;]*c|\[6;\d+;\d+t|\]11;[\w:/]*(?:\x07|\x1b\\))"
+"""A pattern for any whole reply, for whoever reads the keyboard next."""
+UNFINISHED_REPLY = r"\x1b(?:\[(?:\?[\d;]*|6(?:;[\d;]*)?)?|\](?:1|11|11;[\w:/]*\x1b?)?)?\Z"
 
 PATIENCE = 1.25
 """Seconds to wait for a terminal that says nothing; twice that over SSH."""
@@ -32,6 +36,8 @@ class Graphics:
     sixel_confirmed: bool = False
     light: bool | None = None
     """Whether the background is light; None if the terminal did not say."""
+    unfinished_reply: str = field(default="", compare=False, repr=False)
+    """The beginning of a reply that time cut short. Its end is still to come, among the keys."""
 
 
 def choose_graphics(choice: Choice = "auto") -> Graphics:
@@ -51,7 +57,7 @@ def choose_graphics(choice: Choice = "auto") -> Graphics:
         mode = "ascii"
     else:
         mode = "sixel" if sixel else "blocks"
-    return Graphics(mode, cell or Graphics.cell, unicode, sixel, _is_light(replies))
+    return Graphics(mode, cell or Graphics.cell, unicode, sixel, _is_light(replies), _unfinished(replies))
 
 
 def cell_size() -> tuple[int, int] | None:
@@ -115,6 +121,11 @@ def _read_replies(seconds: float) -> bytes:
             break
         replies += byte
     return replies
+
+
+def _unfinished(replies: bytes) -> str:
+    found = re.search(UNFINISHED_REPLY, replies.decode("ascii", "replace"))
+    return found[0] if found else ""
 
 
 def _replied_cell(replies: bytes) -> tuple[int, int] | None:

@@ -1,0 +1,47 @@
+"""Textual's terminal driver, adapted to slow links and to terminals that answer late."""
+
+import codecs
+import os
+import select
+import sys
+
+from textual import constants, events
+from textual._xterm_parser import XTermParser
+from textual.drivers.linux_driver import LinuxDriver
+
+from facetui.tui.widgets.compact import compact
+from facetui.tui.widgets.replies import ReplyFilter
+from facetui.tui.widgets.surface import graphics_of
+
+
+class TerminalDriver(LinuxDriver):
+    def write(self, data: str) -> None:
+        super().write(compact(data))
+
+    def unsent(self) -> int:
+        """How many characters wait for the terminal to take them."""
+        waiting = self._writer_thread._queue.queue.copy() if self._writer_thread else ()
+        return sum(len(text) for text in waiting if text)
+
+    def run_input_thread(self) -> None:
+        parser, replies = XTermParser(), ReplyFilter(graphics_of(self._app).unfinished_reply)
+        decode = codecs.getincrementaldecoder(sys.getfilesystemencoding())("replace").decode
+        while not self.exit_event.is_set():
+            keys = ""
+            if select.select([self.fileno], [], [], constants.ESCAPE_DELAY)[0]:
+                if not (data := self._read()):
+                    self._loop.call_soon_threadsafe(self._app.exit)
+                    return
+                keys = replies.feed(decode(data))
+            elif replies.in_doubt and (keys := replies.release()) == "\x1b":
+                keys = ""  # the parser would wait all over again
+                self.process_message(events.Key("escape", "\x1b"))
+            for message in (*(parser.feed(keys) if keys else ()), *parser.tick()):
+                self.process_message(message)
+
+    def _read(self) -> bytes:
+        """The next input; nothing once the terminal has hung up."""
+        try:
+            return os.read(self.fileno, 4096)
+        except OSError:
+            return b""
