@@ -5,11 +5,22 @@ from collections.abc import Callable
 import numpy as np
 
 from facetui.engine.arrays import Floats, Ints
+from facetui.engine.normalize import inverse_lengths
 from facetui.engine.progress import blocks
 
 _BLOCK_VALUES = 1 << 20
 # |p|^2 - 2 p.g + |g|^2 is off by up to about this share of |p|^2 in float32.
 _ROUNDING = 4e-6
+
+
+def for_cosine(vectors: Floats) -> Floats:
+    """(count, length), rescaled so that the squared distance between two is 1 - their cosine."""
+    return vectors * (inverse_lengths(vectors) * 0.5**0.5)
+
+
+def person_starts(labels: Ints) -> Ints:
+    """Where each person's run of labels begins."""
+    return np.flatnonzero(np.diff(labels, prepend=-1))
 
 
 def paired_distances(first: Floats, second: Floats) -> Floats:
@@ -31,9 +42,8 @@ def nearest_distances(probes: Floats, gallery: Callable[[slice], Floats], labels
         enrolled, people = gallery(block), labels[block]
         table = doubled @ enrolled.T
         table += np.vecdot(enrolled, enrolled)
-        starts = np.flatnonzero(np.diff(people, prepend=-1))
         columns = nearest[:, people[0] : people[-1] + 1]
-        np.minimum(columns, np.minimum.reduceat(table, starts, axis=1), out=columns)
+        np.minimum(columns, np.minimum.reduceat(table, person_starts(people), axis=1), out=columns)
     energies = np.vecdot(probes, probes)[:, None]
     nearest += energies
     nearest[nearest <= _ROUNDING * energies] = 0

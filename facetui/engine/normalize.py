@@ -1,13 +1,16 @@
 """From grey faces to the vectors that the face space is built on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from facetui.engine.arrays import Floats, Pixels
 from facetui.engine.options import Size
+from facetui.engine.progress import Progress, blocks, silent
 from facetui.engine.recipe import Recipe
 
+_BLOCK_PIXELS = 1 << 20
+_MIN_BLOCK = 32
 _GREY_LEVELS = 256
 # Anything smaller is what rounding left of a flat face, and must not be blown up into a pattern.
 _FLAT = 1e-3
@@ -25,18 +28,25 @@ def gaussian_mask(size: Size, width: float) -> Floats:
 def face_vectors(faces: Pixels | Floats, recipe: Recipe) -> Floats:
     """(faces, height, width) of grey levels 0-255 -> (faces, pixels), float32, in a new array.
 
-    The mask follows the steps that even out contrast, which would otherwise undo it, and precedes unit length.
+    The mask follows the steps that even out contrast, which would undo it, and precedes unit length.
     """
     count, height, width = faces.shape
     images: Floats = faces.astype(np.float32, order="C")
     if recipe.normalize in _CONTRAST_STEPS:
-        images = _CONTRAST_STEPS[recipe.normalize](images)
+        for block in face_blocks(faces):
+            images[block] = _CONTRAST_STEPS[recipe.normalize](images[block])
     if recipe.mask:
         images *= gaussian_mask(Size(width, height), recipe.mask_width)
     vectors = images.reshape(count, height * width)
     if recipe.normalize == "unit":
         vectors *= inverse_lengths(vectors)
     return vectors
+
+
+def face_blocks(faces: Pixels | Floats, stage: str = "", progress: Progress = silent) -> Iterator[slice]:
+    """Runs of faces whose vectors stay in cache."""
+    count, height, width = faces.shape
+    return blocks(count, max(_MIN_BLOCK, _BLOCK_PIXELS // (height * width)), stage, progress)
 
 
 def inverse_lengths(vectors: Floats) -> Floats:

@@ -7,13 +7,12 @@ import numpy as np
 from facetui.engine.arrays import Floats, Ints, Pixels
 from facetui.engine.errors import FacetuiError
 from facetui.engine.methods.base import Fit, Method, Training
-from facetui.engine.nearest import nearest_distances, paired_distances
-from facetui.engine.normalize import inverse_lengths
+from facetui.engine.nearest import for_cosine, nearest_distances, paired_distances
 from facetui.engine.recipe import Recipe
 
 
 def compared_vectors(coefficients: Floats, eigenvalues: Floats, recipe: Recipe) -> Floats:
-    """(faces, j) leading coefficients -> (faces, j - drop), whose squared distances are the recipe's distance."""
+    """(faces, j) leading coefficients -> (faces, j - drop), whose squared distances are the recipe's."""
     components = coefficients.shape[1]
     if recipe.drop >= components:
         raise FacetuiError(
@@ -23,8 +22,7 @@ def compared_vectors(coefficients: Floats, eigenvalues: Floats, recipe: Recipe) 
     if recipe.whiten:
         vectors = vectors / np.sqrt(eigenvalues[recipe.drop : components])
     if recipe.distance == "cosine":
-        # Between unit vectors, half the squared distance is 1 - cosine.
-        return vectors * (inverse_lengths(vectors) * 0.5**0.5)
+        return for_cosine(vectors)
     return vectors * float(vectors.shape[1] ** -0.5)
 
 
@@ -37,7 +35,9 @@ class Eigenfaces(Method):
     def fit(cls, training: Training) -> Fit:
         recipe, space = training.recipe, training.space
         space.require_components()
-        gallery = compared_vectors(space.project(training.faces), space.eigenvalues, recipe)
+        gallery = compared_vectors(
+            space.project(training.faces, training.progress), space.eigenvalues, recipe
+        )
         return Fit(cls(recipe, space, gallery, training.labels))
 
     def embed(self, faces: Pixels) -> Floats:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from facetui.engine.arrays import Floats, Ints, Pixels
 from facetui.engine.methods.base import Fit, Method, Training
 from facetui.engine.nearest import nearest_distances, paired_distances
-from facetui.engine.normalize import face_vectors
 
 
 @dataclass(frozen=True)
@@ -18,10 +17,8 @@ class Ssd(Method):
         return Fit(cls(training.recipe, training.space, training.faces, training.labels))
 
     def embed(self, faces: Pixels) -> Floats:
-        vectors = face_vectors(faces, self.recipe)
-        # This changes no difference, but shorter vectors lose less to rounding.
-        vectors -= self.space.mean
-        return vectors
+        # Centring changes no difference, but shorter vectors lose less to rounding.
+        return self.space.centre(faces)
 
     def distances(self, vectors: Floats) -> Floats:
         return nearest_distances(vectors, lambda block: self.embed(self.faces[block]), self.labels)

@@ -1,0 +1,1 @@
+"""The same jobs with other libraries, as their users would write them. Nothing here imports facetui."""
