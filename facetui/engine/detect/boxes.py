@@ -63,7 +63,7 @@ def shared_areas(box: Floats, others: Floats) -> Floats:
     """The area that a box (4,) has in common with each of (n, 4); all are x, y, width, height."""
     ends = np.minimum(box[:2] + box[2:], others[:, :2] + others[:, 2:])
     sides = np.maximum(ends - np.maximum(box[:2], others[:, :2]), 0)
-    return sides[:, 0] * sides[:, 1]
+    return np.asarray(sides[:, 0] * sides[:, 1])
 
 
 def suppress_overlaps(
@@ -74,7 +74,7 @@ def suppress_overlaps(
     min_distance: float = 0.0,
     limit: int | None = None,
 ) -> Ints:
-    """Indices of the best `limit` of boxes (n, 4) by falling score, leaving out those that crowd a better one.
+    """Indices of the best `limit` of boxes (n, 4) by falling score, without those that crowd a better one.
 
     Two boxes crowd each other if they share more than `max_overlap` of the smaller one, so that a part of a
     face yields to the whole, or if their centres are less than `min_distance` apart.

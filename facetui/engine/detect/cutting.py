@@ -9,7 +9,7 @@ from PIL import Image
 
 from facetui.engine.arrays import Pixels
 from facetui.engine.detect.boxes import Box, Detection, Pose
-from facetui.engine.detect.pyramid import grid, interpolate
+from facetui.engine.detect.pyramid import grid, read_at
 from facetui.engine.detect.trained import find_faces
 
 _SAMPLE = 24  # crops from which a frame is learnt
@@ -68,7 +68,7 @@ def cut_face(image: Image.Image, detection: Detection, frame: Frame, size: tuple
     source = image.crop(corners).convert("L").reduce(shrink)
     pose = np.array([[(x - region.x) / shrink, (y - region.y) / shrink, height / shrink, tilt]])
     places = grid(pose, max(math.ceil(max(width, height) / shrink), *size), width / height)
-    turned = interpolate(np.asarray(source).ravel(), np.array([0]), np.array([source.size]), *places)[0]
+    turned = read_at(np.asarray(source)[None], *places)[0]
     return np.asarray(Image.fromarray(turned.round().astype(np.uint8)).resize(size, Image.Resampling.BICUBIC))
 
 

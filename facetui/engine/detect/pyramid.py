@@ -34,14 +34,14 @@ class Pyramid:
         self.levels: list[Pixels] = []
         for scale, start, (width, height) in zip(scales, self._starts, self._sizes, strict=True):
             self.levels.append(self._pixels[start : start + width * height].reshape(height, width))
-            self.levels[-1][:] = made.pop(scale)
+            self.levels[-1][:] = np.asarray(made.pop(scale))
 
     def patches(self, poses: Floats, size: int) -> Floats:
         """Poses (n, 4) -> (n, size, size), each from the level nearest to its own resolution."""
         level = np.abs(np.log(poses[:, 2:3] * self.scales / size)).argmin(axis=1)
         scaled = poses.copy()
         scaled[:, :3] *= self.scales[level, None]
-        return interpolate(self._pixels, self._starts[level], self._sizes[level], *grid(scaled, size))
+        return _interpolate(self._pixels, self._starts[level], self._sizes[level], *grid(scaled, size))
 
 
 def grid(poses: Floats, size: int, aspect: Floats | float = 1.0) -> tuple[Floats, Floats]:
@@ -63,7 +63,14 @@ def _unit_square(size: int) -> Floats:
     return np.array([np.tile(steps, size), np.repeat(steps, size), np.ones(size * size)], np.float32)
 
 
-def interpolate(pixels: Pixels, starts: Ints, sizes: Ints, columns: Floats, rows: Floats) -> Floats:
+def read_at(pictures: Pixels, columns: Floats, rows: Floats) -> Floats:
+    """Each of pictures (n, height, width) at its own columns and rows (n, h, w), with edges extended."""
+    count, height, width = pictures.shape
+    starts, sizes = np.arange(count) * height * width, np.tile((width, height), (count, 1))
+    return _interpolate(pictures.ravel(), starts, sizes, columns, rows)
+
+
+def _interpolate(pixels: Pixels, starts: Ints, sizes: Ints, columns: Floats, rows: Floats) -> Floats:
     """Bilinear values (n, h, w) at columns and rows (n, h, w), with edges extended.
 
     Patch i is read from the picture of sizes[i] = (width, height) that begins at starts[i] in flat `pixels`.

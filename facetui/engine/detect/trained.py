@@ -10,26 +10,38 @@ from PIL import Image
 
 from facetui.engine.arrays import Floats, Ints, Pixels
 from facetui.engine.detect.boxes import Box, Detection, Pose, suppress_overlaps
-from facetui.engine.detect.convnet import Network, corrected, from_arrays
-from facetui.engine.detect.pyramid import Pyramid, grid, interpolate
+from facetui.engine.detect.convnet import Network, from_arrays
+from facetui.engine.detect.pyramid import Pyramid
 from facetui.engine.detect.stages import (
+    JUDGE_BATCH,
     JUDGE_SIDE,
-    JUDGE_VIEW,
     LEVELS_PER_OCTAVE,
     examine,
+    examine_each,
     ladder,
-    opinions,
-    sweep,
+    survey,
 )
+from facetui.engine.errors import FacetuiError
+from facetui.engine.limits import require_memory
 from facetui.engine.progress import Progress, blocks, silent
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
-DEFAULT_CUT = 3.5
-DEFAULT_MIN_SIZE = 27
-SCOUT_CUT = -1.0
+DEFAULT_CUT = 1.0
 LEAST_SCORE = -3.0
-"""What the judge scores lower at first sight is not looked at again."""
+"""What the judge scores lower at first sight is dropped, so a cut below this finds little more."""
+
+DEFAULT_MIN_SIZE = 27
+"""The least side of a face's square that is sought without enlarging the picture."""
+LEAST_MIN_SIZE = 12
+
+_SCOUT_CUT = 0.0
+_SAME_GUESS = 0.8  # overlap beyond which two candidates would settle on the same pose
+_SAME_FACE = 0.4
+_BYTES_PER_PIXEL = 8  # at the peak, for each pixel of the finest level
+
+# Where the face is in a tight crop, from brows to lips, and in a loose one of the whole head.
+_CROP_POSES = np.array([[0.5, 0.55, 1.35, 0], [0.5, 0.58, 0.9, 0]]) * JUDGE_SIDE
 
 
 class Networks(NamedTuple):
@@ -50,27 +62,44 @@ def find_faces(
     min_size: int | None = None,
     progress: Progress = silent,
 ) -> list[Detection]:
-    """The faces in a picture, by falling score."""
-    size = DEFAULT_MIN_SIZE if min_size is None else max(min_size, DEFAULT_MIN_SIZE)
-    scales = ladder(image.size, math.floor(LEVELS_PER_OCTAVE * math.log2(size / DEFAULT_MIN_SIZE)))
-    if len(scales) < 2:
+    """The faces in a picture, by falling score. A score is the judge's log odds of a face.
+
+    `min_size` is the least side of a face's square, in pixels. Work falls with the square of it.
+    """
+    scales = _scales(image.size, DEFAULT_MIN_SIZE if min_size is None else min_size)
+    if not scales:
         return []
     scout, judge = shipped_networks()
-    pyramid = Pyramid(image.convert("L"), scales)
-    found = []
-    for number in range(1, len(scales)):
-        progress("Finding faces", number - 1, len(scales) - 1)
-        found.append(sweep(scout, pyramid.levels[number], scales[number], SCOUT_CUT)[1])
-    scores, poses = examine(judge, pyramid.patches, np.concatenate(found))
-    poses = poses[_distinct(scores, poses, LEAST_SCORE, 0.8)]
-    first, poses = examine(judge, pyramid.patches, poses)
-    scores, poses = examine(judge, pyramid.patches, poses, mirror=True)
-    scores = (first + 2 * scores) / 3
-    kept = _distinct(scores, poses, DEFAULT_CUT if min_score is None else min_score, 0.4)
+    pyramid = Pyramid(image if image.mode == "L" else image.convert("L"), scales)
+    scores, poses = _settle(judge, pyramid, survey(scout, pyramid, _SCOUT_CUT, progress), progress)
+    large = poses[:, 2] >= (min_size or 0)
+    scores, poses = scores[large], poses[large]
+    kept = _distinct(scores, poses, DEFAULT_CUT if min_score is None else min_score, _SAME_FACE)
     return [
         Detection(Box.around(x, y, side, side).within(image.size), score, Pose(x, y, side, tilt))
         for score, (x, y, side, tilt) in zip(scores[kept].tolist(), poses[kept].tolist(), strict=True)
     ]
+
+
+def _scales(image_size: tuple[int, int], min_size: int) -> list[float]:
+    if min_size < LEAST_MIN_SIZE:
+        raise FacetuiError(
+            f"a face of {min_size} pixels is too small to find; ask for {LEAST_MIN_SIZE} or more"
+        )
+    scales = ladder(image_size, math.floor(LEVELS_PER_OCTAVE * math.log2(min_size / DEFAULT_MIN_SIZE)))
+    pixels = math.prod(image_size) * max(scales, default=0) ** 2
+    require_memory(
+        _BYTES_PER_PIXEL * pixels, "searching this picture", "shrink it, or seek larger faces only"
+    )
+    return scales
+
+
+def _settle(judge: Network, pyramid: Pyramid, poses: Floats, progress: Progress) -> tuple[Floats, Floats]:
+    """Scores and poses of the plausible candidates, each looked at again where the last look placed it."""
+    scores, poses = examine(judge, pyramid, poses, progress=progress)
+    second, poses = examine(judge, pyramid, poses[_distinct(scores, poses, LEAST_SCORE, _SAME_GUESS)])
+    third, poses = examine(judge, pyramid, poses, mirror=True)
+    return (second + 2 * third) / 3, poses
 
 
 def _distinct(scores: Floats, poses: Floats, cut: float, max_overlap: float) -> Ints:
@@ -83,29 +112,15 @@ def _distinct(scores: Floats, poses: Floats, cut: float, max_overlap: float) -> 
 
 def face_likeness(faces: Pixels) -> Floats:
     """(n, height, width) -> (n,): the log odds that each whole picture is a face crop, tight or loose."""
-    likeness = np.empty(len(faces), np.float32)
-    for some in blocks(len(faces), 256):
-        likeness[some] = locate_in_crops(faces[some])[0]
-    return likeness
-
-
-_CROP_SIDE = 32
-_FRAMINGS = ((0.5, 0.55, 1.35, 0.0), (0.5, 0.58, 0.9, 0.0))
-
-
-def locate_in_crops(faces: Pixels) -> tuple[Floats, Floats]:
-    """Scores (n,) and poses (n, 4), in sides of the picture, of the face that fills each of (n, h, w)."""
     judge = shipped_networks().judge
-    count = len(faces)
-    small = np.array(
-        [Image.fromarray(face).resize((_CROP_SIDE,) * 2, Image.Resampling.BILINEAR) for face in faces]
-    )
-    starts, sizes = np.arange(count) * _CROP_SIDE**2, np.full((count, 2), _CROP_SIDE)
-
-    def look(poses: Floats) -> tuple[Floats, Floats]:
-        places = grid(poses * [_CROP_SIDE, _CROP_SIDE, _CROP_SIDE * JUDGE_VIEW, 1], JUDGE_SIDE)
-        outputs = opinions(judge, interpolate(small.ravel(), starts, sizes, *places))
-        return outputs[:, 0], corrected(poses, outputs[:, 1:])
-
-    scores, poses = zip(*(look(np.tile(framing, (count, 1))) for framing in _FRAMINGS), strict=True)
-    return look(np.array(poses)[np.argmax(scores, axis=0), np.arange(count)])
+    likeness = np.empty(len(faces), np.float32)
+    for some in blocks(len(faces), JUDGE_BATCH):
+        size = (JUDGE_SIDE, JUDGE_SIDE)
+        small = np.array(
+            [Image.fromarray(face).resize(size, Image.Resampling.BILINEAR) for face in faces[some]]
+        )
+        looks = [examine_each(judge, small, np.tile(pose, (len(small), 1))) for pose in _CROP_POSES]
+        (tight_scores, tight), (loose_scores, loose) = looks
+        poses = np.where((tight_scores > loose_scores)[:, None], tight, loose)
+        likeness[some] = examine_each(judge, small, poses)[0]
+    return likeness

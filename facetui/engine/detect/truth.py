@@ -124,7 +124,7 @@ def score_detections(found: Mapping[_Name, Sequence[Detection]], truth: Truth) -
 
 
 def _marks(detections: Sequence[Detection], faces: list[Face]) -> Iterable[tuple[float, bool]]:
-    """Each detection's score and whether it is right. The surest take their pick, and take it from `faces`."""
+    """Each detection's score and whether it is right. The surest pick first, and remove from `faces`."""
     for detection in sorted(detections, key=lambda each: -each.score):
         fits = [face.fit(detection.box) for face in faces]
         if any(fits):

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+SAMPLE = Path(__file__).parents[3] / "sample_data"
+
+
+@pytest.fixture(scope="session")
+def astronaut():
+    return Image.open(SAMPLE / "astronaut.png").convert("RGB")
+
+
+@pytest.fixture(scope="session")
+def group():
+    return Image.open(SAMPLE / "group.png").convert("L")
+
+
+@pytest.fixture(scope="session")
+def heads():
+    """The first picture of each sample person, (40, 112, 92)."""
+    return np.array([Image.open(SAMPLE / f"faces/s{person}/1.png").convert("L") for person in range(1, 41)])

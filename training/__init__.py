@@ -1,0 +1,1 @@
+"""Trains the weights of the default face detector: `python -m training FACES SCENES`."""

@@ -1,0 +1,108 @@
+"""Fitting a convolutional network by gradient descent."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from facetui.engine.arrays import Floats
+from facetui.engine.detect.convnet import Layer, Network, even_out, neighbourhoods, respond
+
+POSE_WEIGHT = 1.0
+WEIGHT_DECAY = 0.03
+
+
+class Batch(NamedTuple):
+    patches: Floats  # (n, side, side): the faces first, then the rest
+    corrections: Floats  # (faces, 4): the right pose outputs
+
+
+def untrained(plan: Sequence[tuple[int, int, int]], rng: np.random.Generator) -> Network:
+    """A random network with a layer for each (side, stride, channels out)."""
+    layers, channels = [], 1
+    for side, stride, outputs in plan:
+        weights = rng.normal(0, (side * side * channels) ** -0.5, (side, side, channels, outputs))
+        layers.append(Layer(weights.astype(np.float32), np.zeros(outputs, np.float32), stride))
+        channels = outputs
+    return layers
+
+
+def loss_and_slope(outputs: Floats, corrections: Floats) -> tuple[float, Floats]:
+    """Cross-entropy plus a robust pose error on the faces, and its slope in the outputs (n, 5)."""
+    faces = len(corrections)
+    signs = np.where(np.arange(len(outputs)) < faces, 1, -1)
+    surprise = np.logaddexp(0, -signs * outputs[:, 0])
+    errors = outputs[:faces, 1:] - corrections
+    sizes = np.sqrt(errors**2 + 0.1)
+    slope = np.zeros_like(outputs)
+    slope[:, 0] = signs * np.expm1(-surprise)
+    slope[:faces, 1:] = POSE_WEIGHT / 4 * errors / sizes
+    return float(surprise.sum() + POSE_WEIGHT / 4 * sizes.sum()) / len(outputs), slope / len(outputs)
+
+
+def gradients(network: Network, batch: Batch) -> tuple[float, list[tuple[Floats, Floats]]]:
+    """The loss, and by back-propagation its slope in each layer's weights and bias."""
+    seen = [even_out(neighbourhoods(batch.patches[..., None], network[0]))]
+    hidden = []
+    for layer, following in pairwise(network):
+        hidden.append(np.maximum(respond(layer, seen[-1]), 0))
+        seen.append(neighbourhoods(hidden[-1], following))
+    loss, slope = loss_and_slope(respond(network[-1], seen[-1])[:, 0, 0], batch.corrections)
+    slopes: list[tuple[Floats, Floats]] = []
+    for layer in reversed(network):
+        inputs = seen.pop()
+        slope = slope.reshape(-1, len(layer.bias))
+        of_weights = inputs.reshape(len(slope), -1).T @ slope
+        slopes.append((of_weights.reshape(layer.weights.shape), np.ones(len(slope), slope.dtype) @ slope))
+        if hidden:
+            slope = _pass_back(layer, slope, hidden.pop())
+    return loss, slopes[::-1]
+
+
+def _pass_back(layer: Layer, slope: Floats, maps: Floats) -> Floats:
+    """The slope in a layer's responses (places, channels out) -> in the maps it read, before rectifying."""
+    side, stride = len(layer.weights), layer.stride
+    places = (maps.shape[1] - side) // stride + 1
+    parts = slope @ layer.weights.reshape(-1, len(layer.bias)).T
+    parts = parts.reshape(len(maps), places, places, side, side, -1)
+    total = np.zeros_like(maps)
+    for row, column in np.ndindex(places, places):
+        top, left = row * stride, column * stride
+        total[:, top : top + side, left : left + side] += parts[:, row, column]
+    total *= maps > 0
+    return total
+
+
+def _orthogonalised(matrix: Floats) -> Floats:
+    """The matrix with all its singular values brought near 1, by Newton-Schulz steps."""
+    if matrix.shape[0] < matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = matrix / (np.linalg.norm(matrix) + np.float32(1e-12))
+    for _ in range(5):
+        gram = matrix.T @ matrix
+        matrix = 3.4445 * matrix + matrix @ (2.0315 * gram @ gram - 4.775 * gram)
+    return matrix
+
+
+def descend(network: Network, draw: Callable[[], Batch], steps: int, rate: float) -> float:
+    """Improve the network in place, at a rate that falls to nothing. Returns the loss near the end.
+
+    Weights move along their orthogonalised momentum (the Muon rule), which needs few steps and no tuning
+    for each layer.
+    """
+    momenta = [(np.zeros_like(layer.weights), np.zeros_like(layer.bias)) for layer in network]
+    losses = []
+    for step in range(steps):
+        pace = rate * min((step + 1) / 30, 1 - step / steps)
+        loss, slopes = gradients(network, draw())
+        losses.append(loss)
+        for (weights, bias, _), (drift, bias_drift), (slope, bias_slope) in zip(
+            network, momenta, slopes, strict=True
+        ):
+            drift += 0.1 * (slope - drift)
+            bias_drift += 0.1 * (bias_slope - bias_drift)
+            direction = _orthogonalised((0.9 * drift + 0.1 * slope).reshape(-1, len(bias)))
+            weights -= pace * (direction.reshape(weights.shape) + WEIGHT_DECAY * weights)
+            bias -= pace * 0.5 * bias_drift / (np.linalg.norm(bias_drift) + 1e-12)
+    return float(np.mean(losses[-steps // 10 :]))

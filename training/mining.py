@@ -1,0 +1,48 @@
+"""Tiles without a face, from scenes: at random, or wherever the networks go wrong."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.detect.convnet import Network
+from facetui.engine.detect.pyramid import Pyramid, rescale
+from facetui.engine.detect.stages import SCOUT_SIDE, examine, ladder, survey
+from facetui.engine.progress import blocks
+from training.examples import FACE_SIDE, TILE
+
+
+def pyramids(scenes: Sequence[Image.Image], rng: np.random.Generator) -> Iterator[Pyramid]:
+    """Each scene turned, zoomed and sometimes made a negative, so that every pass meets new mistakes."""
+    for scene in scenes:
+        scene = scene.rotate(90 * int(rng.choice([0, 0, 1, 2, 3])), expand=True)
+        if rng.random() < 0.3:
+            scene = ImageOps.invert(scene)
+        scene = rescale(scene, rng.uniform(0.9, 1.5))
+        if scales := ladder(scene.size, 0):
+            yield Pyramid(scene, scales)
+
+
+def random_tiles(pyramid: Pyramid, count: int, rng: np.random.Generator) -> Pixels:
+    height, width = pyramid.levels[0].shape
+    sides = SCOUT_SIDE * (min(height, width) / SCOUT_SIDE) ** (rng.random(count) ** 2)
+    return _tiles(
+        pyramid, np.column_stack([rng.random((count, 2)) * (width, height), sides, np.zeros(count)])
+    )
+
+
+def scout_mistakes(pyramid: Pyramid, scout: Network, cut: float) -> Pixels:
+    return _tiles(pyramid, survey(scout, pyramid, cut))
+
+
+def judge_mistakes(pyramid: Pyramid, scout: Network, judge: Network, scout_cut: float, cut: float) -> Pixels:
+    scores, poses = examine(judge, pyramid, survey(scout, pyramid, scout_cut))
+    return _tiles(pyramid, poses[scores > cut])
+
+
+def _tiles(pyramid: Pyramid, poses: Floats) -> Pixels:
+    tiles = np.empty((len(poses), TILE, TILE), np.uint8)
+    for some in blocks(len(poses), 64):
+        tiles[some] = pyramid.patches(poses[some] * [1, 1, TILE / FACE_SIDE, 1], TILE).round()
+    return tiles
