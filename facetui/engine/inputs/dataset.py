@@ -17,6 +17,7 @@ from facetui.engine.inputs.names import (
     composed,
     extension,
     guess_person,
+    lookalikes,
     natural_key,
     person_finder,
 )
@@ -79,7 +80,7 @@ def open_dataset(source: StrPath, *, person: str | None = None) -> Dataset:
         name=given if given == SAMPLE else _own_name(path),
         entries=_ordered(entries),
         skipped=tuple(sorted(skipped, key=lambda item: natural_key(item.path))),
-        notes=tuple(dict.fromkeys(notes)),
+        notes=(*dict.fromkeys(notes), *lookalikes(entry.person for entry in entries)),
         listed=not folder and not single,
         single=single,
     )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath, explained
 from facetui.engine.inputs.lists import Finder
-from facetui.engine.inputs.names import composed
+from facetui.engine.inputs.names import person_name
 from facetui.engine.inputs.sources import open_file, resolve
 from facetui.engine.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
 
@@ -54,7 +54,7 @@ def read_embeddings(path: StrPath) -> Embeddings:
             if not zipfile.is_zipfile(stream):
                 raise FacetuiError(f"it is not an .npz file, or it is cut short; {_HOW}")
             with zipfile.ZipFile(stream) as archive:
-                vectors, people, paths = _contents(archive, os.fstat(stream.fileno()).st_size)
+                vectors, people, paths = _contents(archive, stream.seek(0, os.SEEK_END))
         except FacetuiError as error:
             raise FacetuiError(f"cannot read {path}: {error}") from None
         except Exception as error:  # zipfile, zlib and numpy's header parser each raise their own kinds
@@ -73,7 +73,7 @@ def _contents(archive: zipfile.ZipFile, size: int) -> tuple[NDArray[np.float32],
         has = ", ".join(map(repr, list(members)[:8])) or "nothing"
         raise FacetuiError(f"it has {has} but no {'labels' if vectors else 'embeddings'}; {_HOW}")
     values = _vectors(_array(archive, vectors, size))
-    people = [composed(name.strip()) for name in _texts(_array(archive, labels, size), len(values), "labels")]
+    people = [person_name(name) for name in _texts(_array(archive, labels, size), len(values), "labels")]
     if "" in people:
         raise FacetuiError(f"label {people.index('')} is empty; name every embedding's person")
     return values, people, _texts(_array(archive, paths, size), len(values), "paths") if paths else None
@@ -109,7 +109,7 @@ def _vectors(values: NDArray[Any]) -> NDArray[np.float32]:
         values = values[:, 0]
     if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
         raise FacetuiError(
-            f"the embeddings should be numbers of shape (pictures, length), not {values.dtype} of {values.shape}"
+            f"embeddings are numbers of shape (pictures, length), not {values.dtype} of {values.shape}"
         )
     with np.errstate(all="ignore"):
         vectors = np.ascontiguousarray(values, np.float32)

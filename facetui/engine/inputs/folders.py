@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetui.engine.files import explained
-from facetui.engine.inputs.names import composed, guess_person, is_hidden, may_be_picture, natural_key
+from facetui.engine.inputs.names import guess_person, is_hidden, may_be_picture, natural_key, person_name
 
 Place = tuple[str, ...]
 """A folder, as the names that lead to it from the data set's own."""
@@ -110,7 +110,7 @@ def roles(tree: Tree, notes: list[str], top: Place = ()) -> Iterator[tuple[Place
         if name in wrappers:
             yield from roles(branch, notes, (*top, name))
         else:
-            yield from ((place, Role.STRAY if wrappers else composed(name)) for place in branch)
+            yield from ((place, Role.STRAY if wrappers else person_name(name) or name) for place in branch)
 
 
 def _splits(branches: dict[str, Tree]) -> list[str]:

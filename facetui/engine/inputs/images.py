@@ -1,7 +1,6 @@
 """Pictures from files and arrays, as a viewer shows them: upright, opaque, 8 bits, grey or RGB."""
 
 import io
-import logging
 import re
 import warnings
 from typing import BinaryIO, NamedTuple
@@ -29,8 +28,6 @@ _TURNS = {
 _NOT_PICTURES = {"EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
 _TOO_LARGE = f"it has more than the limit of {MAX_IMAGE_PIXELS // 10**6} million pixels; shrink it first"
 _QUIET = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
-
-logging.getLogger("PIL").addHandler(logging.NullHandler())  # or a damaged TIFF is reported on stderr too
 
 
 class ImageError(FacetuiError):
@@ -100,10 +97,10 @@ def _white(values: np.ndarray) -> int:
     if values.dtype.kind == "u" and values.itemsize == 2:
         return 65535
     low, high = float(values.min()), float(values.max())
-    for white in (255,) if values.dtype.kind in "ui" else (1, 255):
-        slack = white / 1000  # resampling leaves floats a rounding error past their range
-        if -slack <= low and high <= white + slack:
-            return white
+    white = 1 if values.dtype.kind in "bf" and high < 2 else 255
+    slack = white / 1000  # resampling leaves floats a rounding error past their range
+    if -slack <= low and high <= white + slack:
+        return white
     raise FacetuiError(f"a picture's values run from {low:g} to {high:g}; scale them to 0-1 or 0-255")
 
 
@@ -162,6 +159,10 @@ def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
         raise FacetuiError("the file is empty")
     if kind := mistaken_kind(head):
         raise FacetuiError(kind)
+    import logging
+
+    if not (logger := logging.getLogger("PIL")).handlers:  # or a damaged TIFF is reported on stderr too
+        logger.addHandler(logging.NullHandler())
     try:
         file = Image.open(stream)
         if file.format not in _NOT_PICTURES:

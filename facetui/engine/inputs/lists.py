@@ -3,20 +3,41 @@
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath
-from facetui.engine.inputs.names import PICTURE_EXTENSIONS, composed, extension, is_hidden, may_be_picture
+from facetui.engine.inputs.names import (
+    PICTURE_EXTENSIONS,
+    composed,
+    extension,
+    is_hidden,
+    may_be_picture,
+    person_name,
+)
 from facetui.engine.inputs.sources import resolve
-from facetui.engine.inputs.table import DELIMITERS, TOP_ROWS, Row, find_header, line_error, quoted, read_rows
+from facetui.engine.inputs.table import (
+    DELIMITERS,
+    TOP_ROWS,
+    Row,
+    find_delimiter,
+    find_header,
+    line_error,
+    open_text,
+    quoted,
+    split_rows,
+)
 
 _PATH_TITLES = "path,file path,image path,img path,file,file name,image,image file,img,picture,photo"
 _PERSON_TITLES = "person,person name,identity,subject,name,full name,label,class,who,person id,subject id,id"
 _TITLES = {"path": _PATH_TITLES.split(","), "person": _PERSON_TITLES.split(",")}
+_NO_PICTURES = "lists no pictures; put a picture's path and its person on each line"
 _is_file = os.path.isfile  # a Path for each of a long list's lines would cost more than the look-up
 
 
@@ -81,70 +102,77 @@ def read_list(path: str, notes: list[str], *, here_first: bool = False) -> list[
     """The lines of a list, in order. What had to be assumed is added to `notes`."""
     finder = Finder(path, here_first=here_first)
     rows, column = _rows_and_path_column(path, finder)
-    rows, person_column = _body_and_person_column(rows, column, finder, notes)
-    rows = [row for row in rows if not _is_litter(row.cell(column))]
-    if not rows:
-        raise FacetuiError(f"{path} lists no pictures; put a picture's path and its person on each line")
-    found = finder.find_all([row.cell(column) for row in rows])
-    listed = []
-    for row, file in zip(rows, found, strict=True):
-        if file is None:
-            raise line_error(path, row, _missing(row.cell(column), found.count(None)))
-        person = "" if person_column is None else composed(row.cell(person_column))
-        if person_column is not None and (not person or "\n" in person):
-            raise line_error(path, row, f"{quoted(row.cell(column))} needs a person's name, on one line")
-        listed.append(Listed(row.cell(column), file, person))
-    return listed
-
-
-def _rows_and_path_column(path: str, finder: Finder) -> tuple[list[Row], int]:
-    """Split the file so that a column holds files that exist: a comma or a space may be part of a path."""
-    first = None
-    for delimiters in (DELIMITERS, "", ",", " "):
-        try:
-            rows = read_rows(path, delimiters)
-        except FacetuiError:
-            if first is None:
-                raise
-            continue
-        rows = [row for row in rows if not _is_comment(row, finder)]
-        first = rows if first is None else first
-        for row in rows[:TOP_ROWS]:
-            if columns := [column for column, cell in enumerate(row.cells) if finder.find(cell)]:
-                header = find_header(rows, {"path": _TITLES["path"]})
-                titled = header.columns["path"] if header else None
-                if delimiters == " ":  # `path First Last`
-                    rows = [Row(line, [cells[0], " ".join(cells[1:])]) for line, cells in rows]
-                return rows, titled if titled in columns else columns[0]
-    for row in first or []:
-        for cell in filter(_is_path, row.cells):
-            raise line_error(path, row, _missing(cell, 1))
-    raise FacetuiError(f"{path} lists no pictures; put a picture's path and its person on each line")
-
-
-def _body_and_person_column(
-    rows: list[Row], column: int, finder: Finder, notes: list[str]
-) -> tuple[list[Row], int | None]:
-    """The rows under the title and the header, and the column of people if there is one."""
     start = next(
         (at for at, row in enumerate(rows) if _is_path(row.cell(column)) or finder.find(row.cell(column))), 0
     )
     above = rows[:start]
-    body = [row for row in rows[start:] if not above or row.cells != above[-1].cells]
-    others = [
-        Row(line, [cell * (at != column) for at, cell in enumerate(cells)]) for line, cells in above[::-1]
-    ]
-    if header := find_header(others, {"person": _TITLES["person"]}):
-        return body, header.columns["person"]
-    if above and not find_header(above, {"path": _TITLES["path"]}):
-        notes.append(f"the list starts at line {body[0].line}; what is above was taken for a title")
-    filled = {at for row in body for at, cell in enumerate(row.cells) if cell} - {column}
+    repeated = above[-1].cells if above else None
+    rows = [row for row in rows[start:] if row.cells != repeated and not _is_litter(row.cell(column))]
+    if not rows:
+        raise FacetuiError(f"{path} {_NO_PICTURES}")
+    person_column = _person_column(path, above, rows, column, notes)
+    written = [row.cell(column) for row in rows]
+    found = finder.find_all(written)
+    tidy = cache(person_name)
+    listed = []
+    for row, text, file in zip(rows, written, found, strict=True):
+        if file is None:
+            raise line_error(path, row, _missing(text, found.count(None)))
+        person = "" if person_column is None else tidy(row.cell(person_column))
+        if person_column is not None and (not person or "\n" in person):
+            raise line_error(path, row, f"{quoted(text)} needs a person's name, on one line")
+        listed.append(Listed(text, file, person))
+    return listed
+
+
+def _rows_and_path_column(path: str, finder: Finder) -> tuple[list[Row], int]:
+    """Split the file in the way that finds the most pictures: a comma or a space may be part of a path."""
+    exists = cache(lambda cell: bool(cell and finder.find(cell)))
+    tops: dict[str, list[Row]] = {}
+    with open_text(path) as stream:
+        for delimiter in (find_delimiter(stream), "", *DELIMITERS, " "):
+            stream.seek(0)
+            top = tops[delimiter] = []
+            with suppress(FacetuiError):  # quotes that are wrong for one delimiter may be right for another
+                for row in islice(split_rows(stream, delimiter, path), TOP_ROWS):
+                    top.append(row)
+        delimiter = max(tops, key=lambda each: sum(any(map(exists, row.cells)) for row in tops[each]))
+        stream.seek(0)
+        rows = [row for row in split_rows(stream, delimiter, path) if not _is_comment(row, finder)]
+    if delimiter == " ":  # `path First Last`
+        rows = [Row(line, [cells[0], " ".join(cells[1:])]) for line, cells in rows]
+    counts = Counter(at for row in rows[:TOP_ROWS] for at, cell in enumerate(row.cells) if exists(cell))
+    if counts:
+        return rows, counts.most_common(1)[0][0]
+    for row in rows:
+        for cell in filter(_is_path, row.cells):
+            raise line_error(path, row, _missing(cell, 1))
+    raise FacetuiError(f"{path} {_NO_PICTURES}")
+
+
+def _person_column(path: str, above: list[Row], rows: list[Row], column: int, notes: list[str]) -> int | None:
+    """The column that the header names, else the one after the paths; None in a list of paths alone."""
+    filled = {at for row in rows for at, cell in enumerate(row.cells) if cell} - {column}
+    header = above[-1] if above else Row(0, [])
+    others = Row(header.line, ["" if at == column else title for at, title in enumerate(header.cells)])
+    if titled := find_header([others], {"person": _TITLES["person"]}):
+        if wide := next((row for row in rows if len(row.cells) > len(header.cells)), None):
+            raise line_error(
+                path, wide, "it has more cells than the header; put quotes around a name with a comma"
+            )
+        return titled.columns["person"]
+    if find_header([header], {"path": _TITLES["path"]}):
+        filled = {at for at in filled if at > column or header.cell(at)}  # not pandas's row numbers
+        if len(filled) > 1:
+            raise line_error(
+                path, header, "cannot tell which column holds the people; give it the title `person`"
+            )
+    elif above:
+        notes.append(f"the list starts at line {rows[0].line}; what is above was taken for a title")
     person = min(filled, key=lambda at: (at < column, abs(at - column)), default=None)
     if person is not None and len(filled) > 1:
-        notes.append(
-            f"the people were taken from column {person + 1}; a header `path,person` chooses another"
-        )
-    return body, person
+        notes.append(f"the people were taken from column {person + 1}; a header can name another `person`")
+    return person
 
 
 def _is_path(cell: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from facetui.engine.errors import FacetuiError
 
@@ -51,6 +51,23 @@ def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+def person_name(text: str) -> str:
+    """A name without the differences that nobody can see."""
+    return composed(text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "").strip()
+
+
+def lookalikes(people: Iterable[str]) -> list[str]:
+    """A note if two names differ only in case or punctuation, as when one was typed by hand."""
+    seen: dict[str, str] = {}
+    for name in sorted(set(people)):
+        letters = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()).strip(
+            "."
+        )
+        if (other := seen.setdefault(letters, name)) != name:
+            return [f"{other!r} and {name!r} count as two people; if they are one, spell them alike"]
+    return []
+
+
 def extension(name: str) -> str:
     """What follows the last dot, in lower case."""
     _, dot, tail = name.rpartition(".")
@@ -73,7 +90,7 @@ def may_be_picture(name: str) -> bool:
 def guess_person(name: str) -> str | None:
     """The person in a file's name, or None if a camera chose the name."""
     stem = name if "." not in name or extension(name).isdigit() else name.rpartition(".")[0]
-    stem = composed(_COPY.sub("", stem).strip() or name)
+    stem = person_name(_COPY.sub("", stem)) or name
     if _CAMERA.match(stem):
         return None
     return next((match[1] for naming in _NAMINGS if (match := naming.match(stem))), stem)
@@ -95,6 +112,6 @@ def person_finder(pattern: str) -> Callable[[str], str]:
         if not match:
             return ""
         groups = [match["person"]] if "person" in regex.groupindex else match.groups() or [match[0]]
-        return next(filter(None, groups), "").strip()
+        return person_name(next(filter(None, groups), ""))
 
     return find

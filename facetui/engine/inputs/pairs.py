@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath
 from facetui.engine.inputs.dataset import Dataset
-from facetui.engine.inputs.names import PICTURE_EXTENSIONS, composed, extension
+from facetui.engine.inputs.names import PICTURE_EXTENSIONS, extension, person_name
 from facetui.engine.inputs.table import Row, line_error, quoted, read_rows
 
 MOST_INFERRED_FOLDS = 20
@@ -50,10 +50,17 @@ def read_pairs(path: StrPath, dataset: Dataset) -> Pairs:
 def _parse(path: StrPath, people: set[str]) -> tuple[list[int], list[Row], list[tuple[Picture, Picture]]]:
     """The numbers of the header, and each pair with its row. Titles above the pairs are passed over."""
     counts: list[int] = []
-    rows, pairs = [], []
-    titles = []
+    rows: list[Row] = []
+    pairs: list[tuple[Picture, Picture]] = []
+    titles: list[list[str]] = []
+    start = 0
     for line, cells in read_rows(path):
-        row = Row(line, [composed(cell) for cell in (cells[0].split() if len(cells) == 1 else cells) if cell])
+        if not pairs and not cells[0]:  # pandas puts row numbers in a first column with no title
+            start = 1
+        cells = cells[start:] or cells
+        row = Row(
+            line, [person_name(cell) for cell in (cells[0].split() if len(cells) == 1 else cells) if cell]
+        )
         numbers = [number for number in map(_number, row.cells) if number is not None]
         if row.cell(0).startswith("#") and row.cell(0) not in people:
             continue
@@ -112,7 +119,7 @@ def _locate(
 
 def _index(dataset: Dataset) -> Callable[[Picture], list[int]]:
     """A look-up of the entries that a picture may be, whatever their extension."""
-    stems = [_stem(composed(entry.path).replace("\\", "/")) for entry in dataset.entries]
+    stems = [_stem(person_name(entry.path).replace("\\", "/")) for entry in dataset.entries]
     entries: dict[Picture, list[int]] = defaultdict(list)
     for index, (entry, stem) in enumerate(zip(dataset.entries, stems, strict=True)):
         name = stem.rpartition("/")[2]
@@ -135,7 +142,7 @@ def _stem(path: str) -> str:
 
 
 def _shown(picture: Picture) -> str:
-    return picture if isinstance(picture, str) else f"{picture[0]}_{picture[1]:04d}"
+    return quoted(picture if isinstance(picture, str) else f"{picture[0]}_{picture[1]:04d}")
 
 
 def _declared_folds(path: StrPath, counts: list[int], total: int) -> list[int]:

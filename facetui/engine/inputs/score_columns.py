@@ -7,15 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count, islice
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from facetui.engine.errors import FacetuiError
-from facetui.engine.inputs.names import composed
+from facetui.engine.inputs.names import extension, person_name
+from facetui.engine.inputs.sources import resolve
 from facetui.engine.inputs.table import (
-    DELIMITERS,
     TOP_ROWS,
     Row,
     find_delimiter,
@@ -26,8 +27,8 @@ from facetui.engine.inputs.table import (
     split_rows,
 )
 
-LABELS = {"1": True, "+1": True, "true": True, "genuine": True}
-LABELS |= {"-1": False, "0": False, "false": False, "impostor": False, "imposter": False}
+_LABELS: dict[str | float | None, bool] = {1: True, "true": True, "genuine": True}
+_LABELS |= {-1: False, 0: False, "false": False, "impostor": False, "imposter": False}
 
 _SCORE = {"score": ("score", "scores", "similarity", "distance")}
 _HEADERS = (
@@ -41,6 +42,7 @@ _HEADERS = (
     _SCORE,
 )
 _BY_WIDTH = {4: {"claimed": 0, "real": 1, "probe": 2}, 5: {"claimed": 0, "real": 2, "probe": 3}}
+_FRACTION = r"\d[.,]\d"
 _MISSING = ("", "na", "n/a", "#n/a", "none", "null")
 
 
@@ -82,11 +84,16 @@ def read_columns(path: str) -> Columns:
         layout = _layout(stream, path, notes)
         books: Codebooks = {field: defaultdict(count().__next__) for field in layout.text}
         try:
-            score, codes = _read_clean(stream, layout, books)
+            score, codes = _read_clean(stream, path, layout, books)
         except ValueError:
             books = {field: defaultdict(count().__next__) for field in layout.text}
             score, codes = _read_by_row(stream, path, layout, books, notes)
     return Columns(path, score, {field: _tidied(codes[field], list(books[field])) for field in books}, notes)
+
+
+def is_genuine(label: str) -> bool | None:
+    """What a label says: 1 is genuine, and -1 or 0 an impostor, however the number is written."""
+    return _LABELS.get(label.lower(), _LABELS.get(_number(label)))
 
 
 def _rows(stream: TextIO, delimiter: str, path: str) -> Iterator[Row]:
@@ -99,7 +106,7 @@ def _rows(stream: TextIO, delimiter: str, path: str) -> Iterator[Row]:
 
 
 def _layout(stream: TextIO, path: str, notes: list[str]) -> _Layout:
-    delimiter = find_delimiter(stream, DELIMITERS)
+    delimiter = find_delimiter(stream)
     rows = list(islice(_rows(stream, delimiter, path), TOP_ROWS))
     if delimiter and not find_header(rows, _HEADERS[0], ["probe"]) and _is_spaced(rows, delimiter):
         delimiter = ""
@@ -112,26 +119,40 @@ def _layout(stream: TextIO, path: str, notes: list[str]) -> _Layout:
             score = text.pop("score")
             if text or (score < len(cells) - 1 and _is_score(header.rows[0].cell(score))):
                 return _Layout(delimiter, header.rows[0].line, len(cells), score, text, cells)
-    scored = [row for row in rows if _is_score(row.cells[-1])]
+    return _untitled_layout(rows, delimiter, path, notes)
+
+
+def _untitled_layout(rows: list[Row], delimiter: str, path: str, notes: list[str]) -> _Layout:
+    """Tell bob's layouts apart by their number of columns. Anything else just ends with a score."""
+    scored = [row.cells for row in rows if _number(row.cells[-1]) is not None]
     if not scored:
         raise FacetuiError(f"{path} has no scores; each line should end with one")
-    width = Counter(len(row.cells) for row in scored[::-1]).most_common(1)[0][0]
-    labelled = width == 2 and all(row.cells[0].lower() in LABELS for row in scored[len(scored) // 2 :])
+    width = Counter(map(len, scored[::-1])).most_common(1)[0][0]
+    text, score = _BY_WIDTH.get(width, {}), width - 1
+    if width == 2:
+        lower = [cells for cells in scored[len(scored) // 2 :] if len(cells) == 2]  # clear of any title
+        if all(is_genuine(cells[0]) is not None for cells in lower):
+            text = {"label": 0}
+        elif all(is_genuine(cells[1]) is not None and re.search(_FRACTION, cells[0]) for cells in lower):
+            text, score = {"label": 1}, 0
 
     def is_title(row: Row) -> bool:  # such as `Experiment 3`
-        fits = len(row.cells) == width and (not labelled or row.cells[0].lower() in LABELS)
-        return not fits and len(row.cells) > 1 and not re.fullmatch(r"\S*\d[.,]\d\S*", row.cells[-1])
+        if len(row.cells) != width:
+            number = _number(row.cells[-1]) is not None
+            return not (number and (len(row.cells) == 1 or re.search(_FRACTION, row.cells[-1])))
+        if "label" in text:
+            return is_genuine(row.cells[text["label"]]) is None and not re.search(_FRACTION, row.cells[score])
+        return _number(row.cells[score]) is None and not re.search(f"^#|{_FRACTION}", row.cells[score])
 
-    first = next((row for row in scored if not is_title(row)), scored[0])
+    first = next((row for row in rows if not is_title(row)), rows[0])
     above = [row for row in rows if row.line < first.line]
     if above and not find_header(above, _SCORE):
         notes.append(f"the scores of {path} start at line {first.line}; what is above was taken for a title")
-    text = {"label": 0} if labelled else _BY_WIDTH.get(width, {})
-    return _Layout(delimiter, first.line, width, width - 1, text, above[-1].cells if above else [])
+    return _Layout(delimiter, first.line, width, score, text, above[-1].cells if above else [])
 
 
 def _is_spaced(rows: list[Row], delimiter: str) -> bool:
-    """Whether spaces part the cells after all, and the delimiter is a title's, a name's or a decimal comma."""
+    """Whether spaces part the cells, and the delimiter is a title's, a name's or a decimal comma."""
     lines = [row.cells for row in rows if row.cells[-1][-1].isdigit()]
     if 2 * sum(len(cells) == 1 or " " in cells[-1] for cells in lines) > len(lines):
         return True
@@ -140,7 +161,7 @@ def _is_spaced(rows: list[Row], delimiter: str) -> bool:
     if {cells[0] for cells in lines} == {"1", "-1"}:
         return False
     decimal = sum(
-        bool(re.fullmatch(r"([^,]*\s)?[-+]?\d+,\d+([eE][-+]?\d+)?", ",".join(cells))) for cells in lines
+        bool(re.fullmatch(r"([^,]*\s)?[-+]?\d+(,\d+)?([eE][-+]?\d+)?", ",".join(cells))) for cells in lines
     )
     return 2 * decimal > len(lines)
 
@@ -157,7 +178,7 @@ def _number(cell: str) -> float | None:
 
 
 def _read_clean(
-    stream: TextIO, layout: _Layout, books: Codebooks
+    stream: TextIO, path: str, layout: _Layout, books: Codebooks
 ) -> tuple[NDArray[np.float64], dict[str, NDArray[np.intp]]]:
     """Read a file that programs wrote, without running any Python for a row. Any oddity is a ValueError."""
     types: list[type | str] = ["U1"] * layout.width
@@ -166,7 +187,9 @@ def _read_clean(
         types[column] = np.intp
     stream.seek(0)
     table = np.loadtxt(
-        stream,
+        # numpy reads a path in blocks and a stream by lines, but it unpacks paths with some other endings.
+        Path(resolve(path)).absolute() if extension(path) in ("csv", "tsv", "txt", "") else stream,
+        encoding="utf-8-sig",
         dtype=[(str(column), kind) for column, kind in enumerate(types)],
         delimiter=layout.delimiter or None,
         converters={column: books[field].__getitem__ for field, column in layout.text.items()},
@@ -179,15 +202,10 @@ def _read_clean(
     odd = any(
         not name.strip() or re.search(r'^\s*["#\ufeff]|\n', name) for book in books.values() for name in book
     )
-    if odd or np.isinf(score).any() or not _labels_known(books):
-        raise ValueError
-    if types[0] == "U1" and (table["0"] == "#").any():
+    comments = types[0] == "U1" and (table["0"] == "#").any()
+    if odd or comments or np.isinf(score).any() or None in map(is_genuine, books.get("label", ())):
         raise ValueError
     return score, {field: table[str(column)] for field, column in layout.text.items()}
-
-
-def _labels_known(books: Codebooks) -> bool:
-    return all(label.strip().lower() in LABELS for label in books.get("label", ()))
 
 
 def _read_by_row(
@@ -205,7 +223,7 @@ def _read_by_row(
         if not ragged and (
             cells > layout.width or cells < (layout.score if layout.delimiter else layout.width)
         ):
-            raise line_error(path, row, f"it has {cells} fields where the other lines have {layout.width}")
+            raise line_error(path, row, f"the other lines have {layout.width} fields and this has {cells}")
         cell = row.cells[-1] if ragged else row.cell(layout.score)
         score = _number(cell)
         if score is None or math.isinf(score):
@@ -219,7 +237,7 @@ def _read_by_row(
             marks.setdefault("point", row)
         for field, column in layout.text.items():
             name = row.cell(column)
-            if not name or (field == "label" and name.lower() not in LABELS):
+            if not name or (field == "label" and name not in books[field] and is_genuine(name) is None):
                 wanted = "1 for genuine or -1 for impostor" if field == "label" else "a name"
                 raise line_error(path, row, f"field {column + 1} is {quoted(name)}; it should be {wanted}")
             codes[field].append(books[field][name])
@@ -232,7 +250,7 @@ def _read_by_row(
 
 
 def _tidied(codes: NDArray[np.intp], spellings: list[str]) -> Names:
-    """Merge names that differ only in the spaces around them or in how accents are composed."""
+    """Merge the spellings of a name that look the same."""
     book: dict[str, int] = {}
-    merged = [book.setdefault(composed(spelling.strip()), len(book)) for spelling in spellings]
+    merged = [book.setdefault(person_name(spelling), len(book)) for spelling in spellings]
     return Names(np.array(merged, np.intp)[codes], list(book))

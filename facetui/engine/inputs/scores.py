@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from facetui.engine.arrays import Flags, Ints
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath
-from facetui.engine.inputs.score_columns import LABELS, Columns, Names, read_columns
+from facetui.engine.inputs.names import lookalikes
+from facetui.engine.inputs.score_columns import Columns, Names, is_genuine, read_columns
 
 _PLAIN_WORDS = r"genuines?|impost[eo]rs?"
 _IMPOSTOR_WORDS = (
@@ -46,7 +47,7 @@ class ScoreSet:
 
 
 def read_scores(paths: Sequence[StrPath], *, lower_is_alike: bool = False) -> list[ScoreSet]:
-    """A score set for each system, in the order given. Comparisons without a score are left out, with a note."""
+    """A score set for each system, in the order given. NaN scores are left out, with a note."""
     files = [read_columns(os.fspath(path)) for path in paths]
     named = {_side(file.path) for file in files if re.search(_PLAIN_WORDS, Path(file.path).name.lower())}
     systems: dict[int, ScoreSet] = {}
@@ -76,7 +77,7 @@ def read_scores(paths: Sequence[StrPath], *, lower_is_alike: bool = False) -> li
 def _genuine(file: Columns) -> Flags | None:
     """Which rows are genuine, if the file says."""
     if label := file.text.get("label"):
-        return np.array([LABELS[name.lower()] for name in label.names])[label.codes]
+        return np.array([is_genuine(name) for name in label.names])[label.codes]
     if "claimed" not in file.text:
         return None
     claimed, real = file.text["claimed"], file.text["real"]
@@ -91,7 +92,12 @@ def _whole(file: Columns, genuine: Flags) -> ScoreSet:
     text = {field: Names(codes[kept], names) for field, (codes, names) in file.text.items()}
     if "claimed" in text:
         used, claimed = _renumbered(text["claimed"].codes, len(text["claimed"].names))
-        system = replace(system, claimed=claimed, claimed_people=[text["claimed"].names[at] for at in used])
+        system = replace(
+            system,
+            claimed=claimed,
+            claimed_people=[text["claimed"].names[at] for at in used],
+            notes=(*system.notes, *lookalikes(text["claimed"].names + text["real"].names)),
+        )
     if "probe" in text:
         # Two people may each have a probe called 1.png.
         probe, real = text["probe"], text["real"]
@@ -159,7 +165,7 @@ def _paired(halves: dict[int, Columns]) -> list[tuple[int, int]]:
         if not left or (sides[first] is not None and sides[first] == sides[left[0]]):
             lacking = {True: "impostor scores", False: "genuine scores", None: "labels"}[sides[first]]
             raise FacetuiError(
-                f"{halves[first].path} has no {lacking}; give a file of genuine scores and one of impostor scores"
+                f"{halves[first].path} has no {lacking}; give one file of genuine scores and one of impostors"
             )
         second, *left = left
         pairs.append((second, first) if sides[first] is False or sides[second] else (first, second))
@@ -168,7 +174,8 @@ def _paired(halves: dict[int, Columns]) -> list[tuple[int, int]]:
 
 def _side(path: str) -> bool | None:
     """True if a file's name, or else its folder's, says genuine; False if impostor."""
-    for name in (Path(path).name, Path(path).parent.name):
+    folder = Path(path).parent.name
+    for name in (Path(path).name, folder if re.fullmatch(_PLAIN_WORDS, folder.lower()) else ""):
         matches = list(re.finditer(_SIDE, name))
         plain = [match for match in matches if re.fullmatch(_PLAIN_WORDS, match[0].lower())]
         if matches:

@@ -1,6 +1,7 @@
 """Finding and opening the file that a user named, and saying what it is when it is of the wrong kind."""
 
 import errno
+import io
 import os
 import re
 import stat
@@ -11,6 +12,7 @@ from facetui.engine.files import StrPath
 
 SAMPLE = "@sample"
 HEAD_BYTES = 512
+_SMALL_FILE = 1 << 16  # read in one call, which is quicker than a decoder's many seeks
 
 # What users hand over by mistake, by how the file starts.
 _KINDS = {
@@ -18,7 +20,7 @@ _KINDS = {
     rb"PK\x03\x04.{26}(\[Content_Types|_rels/|xl/|docProps/|mimetype)|\xd0\xcf\x11\xe0": (
         "a spreadsheet or another office document; save a table as CSV UTF-8"
     ),
-    rb"\x93NUMPY|PK\x03\x04.{26}\w+\.npy": "a file of numpy arrays; `facetui scores` reads embeddings from .npz",
+    rb"\x93NUMPY|PK\x03\x04.{26}\w+\.npy": "a numpy file; `facetui scores` reads embeddings from an .npz",
     rb"PK[\3\5][\4\6]|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": (
         "an archive; unpack it first"
     ),
@@ -45,11 +47,14 @@ def open_file(path: str) -> BinaryIO:
     """An ordinary file, open for reading. Anything else is an OSError: a pipe or a device may never end."""
     if "\0" in path:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-    mode = os.stat(path).st_mode  # noqa: PTH116 (making a Path costs more than opening the file)
-    if not stat.S_ISREG(mode):
-        kind = "a folder" if stat.S_ISDIR(mode) else "a pipe or a device"
+    status = os.stat(path)  # noqa: PTH116 (making a Path costs more than opening the file)
+    if not stat.S_ISREG(status.st_mode):
+        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
         raise OSError(errno.EINVAL, f"it is {kind}, not a file")
-    return open(path, "rb", buffering=1 << 16)  # noqa: PTH123
+    if status.st_size > _SMALL_FILE:
+        return Path(path).open("rb")
+    with io.FileIO(path) as file:
+        return io.BytesIO(file.read(status.st_size))
 
 
 def mistaken_kind(head: bytes) -> str | None:

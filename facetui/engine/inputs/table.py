@@ -36,10 +36,10 @@ class Header(NamedTuple):
     rows: Sequence[Row]
 
 
-def read_rows(path: StrPath, delimiters: str = DELIMITERS) -> list[Row]:
-    """Every row that is not blank, split by whichever of `delimiters` the file uses."""
+def read_rows(path: StrPath) -> list[Row]:
+    """Every row that is not blank, split by whichever of tab, semicolon and comma the file uses."""
     with open_text(path) as stream:
-        return list(split_rows(stream, find_delimiter(stream, delimiters), path))
+        return list(split_rows(stream, find_delimiter(stream), path))
 
 
 def find_header(
@@ -89,14 +89,14 @@ def open_text(path: StrPath) -> Iterator[TextIO]:
             raise FacetuiError(not_text) from None
 
 
-def find_delimiter(stream: TextIO, delimiters: str) -> str:
+def find_delimiter(stream: TextIO) -> str:
     """The one that Excel's `sep=` line names, or the first to split most top rows evenly, or ""."""
     lines = list(islice(filter(str.strip, stream), TOP_ROWS))
     stream.seek(0)
     if lines and (declared := _declared(lines[0])):
         return declared
     best, most = "", 0
-    for delimiter in delimiters:
+    for delimiter in DELIMITERS:
         widths: Counter[int] = Counter()
         with suppress(csv.Error):
             for cells in csv.reader(map(_trimmed, lines), delimiter=delimiter, skipinitialspace=True):
@@ -115,7 +115,7 @@ def split_rows(lines: Iterable[str], delimiter: str, path: StrPath) -> Iterator[
     start = 1
     try:
         for raw in reader:
-            cells = [cell.strip() for cell in raw]
+            cells = list(map(str.strip, raw))
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (start == 1 and _declared(delimiter.join(raw))):
