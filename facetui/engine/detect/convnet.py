@@ -13,6 +13,10 @@ CONTRAST_FLOOR = 8.0
 POSE_UNITS = np.array([0.1, 0.1, 0.15, 0.25], np.float32)
 """One unit of each pose output: shifts in sides, the logarithm of the side, and radians."""
 
+# OpenBLAS keeps a product of up to this many multiplications on the calling thread. Its own threads gain
+# nothing on such thin matrices, and halve the speed when several pictures are searched at once.
+_SMALL_PRODUCT = 2**18
+
 
 class Layer(NamedTuple):
     weights: Floats  # (side, side, channels in, channels out)
@@ -54,17 +58,24 @@ def even_out(seen: Floats) -> Floats:
     """Take brightness and contrast out of each neighbourhood (..., pixels), in place."""
     pixels = seen.shape[-1]
     flat = seen.reshape(-1, pixels)
-    flat -= (flat @ np.full(pixels, 1 / pixels, seen.dtype))[:, None]
+    flat -= (np.einsum("ij->i", flat) / pixels)[:, None]
     flat *= (1 / np.sqrt(np.einsum("ij,ij->i", flat, flat) / pixels + CONTRAST_FLOOR**2))[:, None]
     return seen
 
 
 def respond(layer: Layer, seen: Floats) -> Floats:
-    """(..., inputs) -> (..., channels out), as one matrix product."""
-    inputs = seen.shape[-1]
-    responses = seen.reshape(-1, inputs) @ layer.weights.reshape(inputs, -1)
+    """(..., inputs) -> (..., channels out)."""
+    inputs, outputs = seen.shape[-1], len(layer.bias)
+    flat, weights = seen.reshape(-1, inputs), layer.weights.reshape(inputs, outputs)
+    responses = np.empty((len(flat), outputs), flat.dtype)
+    rows = max(_SMALL_PRODUCT // weights.size, 1)
+    whole = len(flat) - len(flat) % rows
+    np.matmul(
+        flat[:whole].reshape(-1, rows, inputs), weights, out=responses[:whole].reshape(-1, rows, outputs)
+    )
+    np.matmul(flat[whole:], weights, out=responses[whole:])
     responses += layer.bias
-    return responses.reshape(*seen.shape[:-1], len(layer.bias))
+    return responses.reshape(*seen.shape[:-1], outputs)
 
 
 def corrected(poses: Floats, corrections: Floats) -> Floats:

@@ -26,7 +26,8 @@ class Frame(NamedTuple):
     height: float
 
 
-PHOTO_FRAME = Frame(0.0, 0.0, 1.0, 1.0)
+PHOTO_FRAME = Frame(0.0, 0.0, 0.8, 0.8)
+"""From the brows to the lips: hair and background change from photo to photo, and mislead a recogniser."""
 
 
 def is_photo(image: Image.Image, detections: Sequence[Detection]) -> bool:

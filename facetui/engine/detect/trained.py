@@ -21,19 +21,17 @@ from facetui.engine.detect.stages import (
     ladder,
     survey,
 )
-from facetui.engine.errors import FacetuiError
 from facetui.engine.limits import require_memory
 from facetui.engine.progress import Progress, blocks, silent
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
-DEFAULT_CUT = 1.0
+DEFAULT_CUT = 2.0
 LEAST_SCORE = -3.0
 """What the judge scores lower at first sight is dropped, so a cut below this finds little more."""
 
-DEFAULT_MIN_SIZE = 27
-"""The least side of a face's square that is sought without enlarging the picture."""
-LEAST_MIN_SIZE = 12
+LEAST_SIZE = 27
+"""Pixels in the side of the smallest face's square that is sought."""
 
 _SCOUT_CUT = 0.0
 _SAME_GUESS = 0.8  # overlap beyond which two candidates would settle on the same pose
@@ -64,9 +62,9 @@ def find_faces(
 ) -> list[Detection]:
     """The faces in a picture, by falling score. A score is the judge's log odds of a face.
 
-    `min_size` is the least side of a face's square, in pixels. Work falls with the square of it.
+    `min_size` is the least side of a face's square, in pixels. Above LEAST_SIZE, work falls with its square.
     """
-    scales = _scales(image.size, DEFAULT_MIN_SIZE if min_size is None else min_size)
+    scales = _scales(image.size, max(min_size or 0, LEAST_SIZE))
     if not scales:
         return []
     scout, judge = shipped_networks()
@@ -82,11 +80,7 @@ def find_faces(
 
 
 def _scales(image_size: tuple[int, int], min_size: int) -> list[float]:
-    if min_size < LEAST_MIN_SIZE:
-        raise FacetuiError(
-            f"a face of {min_size} pixels is too small to find; ask for {LEAST_MIN_SIZE} or more"
-        )
-    scales = ladder(image_size, math.floor(LEVELS_PER_OCTAVE * math.log2(min_size / DEFAULT_MIN_SIZE)))
+    scales = ladder(image_size, math.floor(LEVELS_PER_OCTAVE * math.log2(min_size / LEAST_SIZE)))
     pixels = math.prod(image_size) * max(scales, default=0) ** 2
     require_memory(
         _BYTES_PER_PIXEL * pixels, "searching this picture", "shrink it, or seek larger faces only"

@@ -8,7 +8,6 @@ from PIL import Image, ImageOps
 
 from facetui.engine.detect import stages
 from facetui.engine.detect.trained import DEFAULT_CUT, WEIGHTS, face_likeness, find_faces
-from facetui.engine.errors import FacetuiError
 
 EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
 
@@ -82,10 +81,10 @@ def test_the_least_size_leaves_out_smaller_faces_only(astronaut):
     assert find_faces(photo, min_size=10_000) == []
 
 
-def test_tiny_faces_are_found_on_request(group):
-    assert len(find_faces(group.reduce(5), min_size=14)) == 6
-    with pytest.raises(FacetuiError, match="12 or more"):
-        find_faces(group, min_size=0)
+def test_the_smallest_faces_are_found_at_no_extra_cost(group):
+    small = group.reduce(3)
+    assert len(find_faces(small)) == 6
+    assert find_faces(small, min_size=5) == find_faces(small)
 
 
 def test_strips_leave_no_seams(group, monkeypatch):
