@@ -2,27 +2,31 @@
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from cv2.data import haarcascades
 from numpy.typing import NDArray
 
 from benchmarks.peers.protocol import Answers, read_list, working_size
 
-Picture = NDArray[np.uint8]
+Picture = NDArray[Any]
 
-RECOGNIZERS = {
-    "eigen": cv2.face.EigenFaceRecognizer_create,
-    "fisher": cv2.face.FisherFaceRecognizer_create,
-    "lbph": cv2.face.LBPHFaceRecognizer_create,
+RECOGNIZERS: dict[str, Callable[[], Any]] = {
+    "eigen": cv2.face.EigenFaceRecognizer.create,
+    "fisher": cv2.face.FisherFaceRecognizer.create,
+    "lbph": cv2.face.LBPHFaceRecognizer.create,
 }
 
 
-def load(paths: list[Path], cascade: Any | None) -> list[Picture]:
-    pictures = (cv2.imread(str(path), cv2.IMREAD_GRAYSCALE) for path in paths)
-    return [picture if cascade is None else largest_face(picture, cascade) for picture in pictures]
+def load(path: Path, cascade: Any | None) -> Picture:
+    picture = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    if picture is None:
+        raise OSError(f"OpenCV cannot read {path}")
+    return picture if cascade is None else largest_face(picture, cascade)
 
 
 def largest_face(picture: Picture, cascade: Any) -> Picture:
@@ -43,14 +47,14 @@ def recognize(method: str, train_list: Path, test_list: Path, haar: bool = False
     train, test = read_list(train_list), read_list(test_list)
     cascade = None
     if haar:
-        cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_alt2.xml")
-    gallery = load(train.paths, cascade)
+        cascade = cv2.CascadeClassifier(haarcascades + "haarcascade_frontalface_alt2.xml")
+    gallery = [load(path, cascade) for path in train.paths]
     size = working_size(gallery[0].shape[1], gallery[0].shape[0])
     names, labels = np.unique(train.people, return_inverse=True)
     recognizer = RECOGNIZERS[method]()
     recognizer.train(resized(gallery, size), labels.astype(np.int32))
 
-    probes = resized(load(test.paths, cascade), size)
+    probes = resized([load(path, cascade) for path in test.paths], size)
     start = time.perf_counter()
     matches = [recognizer.predict(probe) for probe in probes]
     seconds = time.perf_counter() - start

@@ -15,7 +15,8 @@ _ROUNDING = 4e-6
 
 def for_cosine(vectors: Floats) -> Floats:
     """(count, length), rescaled so that the squared distance between two is 1 - their cosine."""
-    return vectors * (inverse_lengths(vectors) * 0.5**0.5)
+    scaled: Floats = vectors * (inverse_lengths(vectors) * 0.5**0.5)
+    return scaled
 
 
 def person_starts(labels: Ints) -> Ints:

@@ -28,13 +28,12 @@ def scatters(coefficients: Floats, labels: Ints) -> tuple[Floats, Floats]:
     return plain, plain - weighted_means.T @ weighted_means
 
 
-def discriminants(total: Floats, within: Floats, people: int) -> Floats:
+def discriminants(total: Floats, within: Floats, people: int, least_ridge: float) -> Floats:
     """(directions, k) rows with the most total scatter for their regularised within-person scatter."""
-    # With one picture each there is no scatter within people; the floor then leaves principal components.
-    ridge = max(_RIDGE * np.trace(within), _NEGLIGIBLE * np.trace(total), 1e-30) / len(within)
+    ridge = max(_RIDGE * within.diagonal().mean(), least_ridge)
     whitener = np.linalg.inv(np.linalg.cholesky(within + ridge * np.eye(len(within))))
     ratios, directions = np.linalg.eigh(whitener @ total @ whitener.T)
-    kept = min(max(people - 1, _MIN_DIRECTIONS), int((ratios > _NEGLIGIBLE * ratios[-1]).sum()))
+    kept = min(max(people - 1, _MIN_DIRECTIONS), int((ratios > _NEGLIGIBLE).sum()))
     rows: Floats = directions.T[::-1][:kept] @ whitener * np.sqrt(ridge)
     return rows.astype(np.float32)
 
@@ -58,13 +57,15 @@ class Fisherfaces(Method):
             )
         coefficients = space.project(training.faces, training.progress)
         plain, within = scatters(coefficients, labels)
+        # With one picture each there is no scatter within people; a ridge alone leaves principal components.
+        least_ridge = _NEGLIGIBLE * plain.diagonal().mean()
 
         def without(absent: Flags) -> "Fisherfaces":
             gone = absent[labels]
             their_plain, their_within = scatters(coefficients[gone], labels[gone])
             centre = coefficients[~gone].mean(axis=0, dtype=np.float64)
             total = plain - their_plain - (~gone).sum() * np.outer(centre, centre)
-            directions = discriminants(total, within - their_within, int((~absent).sum()))
+            directions = discriminants(total, within - their_within, int((~absent).sum()), least_ridge)
             centre = centre.astype(np.float32)
             return cls(
                 recipe,

@@ -1,6 +1,7 @@
 """Local binary pattern histograms (Ahonen, Hadid and Pietikainen): the nearest enrolled face, by texture."""
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
@@ -61,7 +62,7 @@ def histograms(faces: Pixels, size: Size, progress: Progress = silent) -> Ints:
     areas = np.bincount(cells.ravel())
     kind = np.min_scalar_type(areas.max())
     shape = (len(faces), len(areas), _BINS)
-    require_memory(np.prod(shape) * kind.itemsize + faces.nbytes, "lbph", "use a smaller --size")
+    require_memory(prod(shape) * kind.itemsize + faces.nbytes, "lbph", "use fewer faces or a smaller --size")
     counts = np.empty(shape, kind)
     step = max(1, _BLOCK_PIXELS // cells.size)
     first_bins = _BINS * (cells + len(areas) * np.arange(step)[:, None, None])
