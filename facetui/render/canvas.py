@@ -32,11 +32,10 @@ class Canvas:
     def line(self, x: Floats, y: Floats, glyph: str, ink: int) -> tuple[Ints, Ints]:
         """Join the points, in dots or else in `glyph`. Returns the rows and columns of the cells touched."""
         points = np.stack([(1 - y) * (self.height - 1), x * (self.width - 1)])
-        # A last segment of no length, so that a single point shows.
-        segments = points, np.concatenate([points[:, 1:], points[:, -1:]], axis=1)
-        start, end = _clipped(
-            segments[0], np.where(np.isnan(segments[1]), *segments), self.height, self.width
-        )
+        # A point with none after it joins itself, so that it still shows.
+        following = np.concatenate([points[:, 1:], points[:, -1:]], axis=1)
+        following = np.where(np.isnan(following).any(axis=0), points, following)
+        start, end = _clipped(points, following, self.height, self.width)
         steps = np.ceil(np.abs(end - start).max(axis=0)).astype(int) + 1
         segment = np.repeat(np.arange(len(steps)), steps)
         along = (np.arange(len(segment)) - (np.cumsum(steps) - steps)[segment]) / np.maximum(steps - 1, 1)[
@@ -66,7 +65,7 @@ class Canvas:
         dots = levels <= tops
         if self.braille:
             pattern = np.tile((ord(glyph) & _DOT_BITS) > 0, (self.rows, self.columns))
-            self._codes[self._cells(dots) > 0] = ord(" ")
+            self._codes &= np.where(self._codes >> 8 == _BRAILLE >> 8, ~self._cells(dots), -1)
             dots &= pattern | (levels == tops)
         self._stamp(dots, glyph, ink)
 

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from facetui.engine.arrays import Floats
 
+HUGE = 1e100
+"""Beyond this a value counts as infinite, so that no sum of values overflows."""
+
 COLOURS = ("#3d9be9", "#e8833a", "#3aaf6c", "#c56cd6", "#e5566d", "#1fb0b8", "#b39b1e", "#8a86f0")
 """One for each series in turn: middle tones, which read on light and on dark."""
 
@@ -39,8 +42,9 @@ class Series:
     def bars(self) -> tuple[Floats, Floats]:
         """The bars from left to right: their edges, (bars + 1,), and heights, (bars,)."""
         x, y = self.values()
-        centres, first = np.unique(x[np.isfinite(x)], return_index=True)
-        heights = y[np.isfinite(x)][first]
+        finite = np.abs(x) < HUGE
+        centres, first = np.unique(x[finite], return_index=True)
+        heights = y[finite][first]
         if len(centres) < 2:
             return np.append(centres - 0.5, centres + 0.5), heights
         halves = np.diff(centres) / 2

@@ -23,6 +23,8 @@ Lines = list[list[Segment]]
 
 _RAMP = " .:-=+*#%@"
 _LARGEST_SIXEL = 1000  # pixels a side; xterm cuts off the rest
+_SIXEL_BYTES, _SIXEL_BYTES_A_CELL = 4000, 40  # a screen of faces is then some 130 kB
+_UNNOTICED = 8  # a difference in grey or in one channel that is not worth a colour code
 _GAP = 2
 _WIDEST_CAPTION = 24
 
@@ -68,13 +70,19 @@ class Picture:
         (columns, rows), (cell_width, cell_height) = self.size, self.graphics.cell
         # Some terminals paint a whole last band, which would spill into the row below.
         height = max(rows * cell_height // 6, 1) * 6
-        return sixel.encode(np.asarray(self._resized(columns * cell_width, height)))
+        width = columns * cell_width
+        # An enlarged picture loses no detail to dots of two or three pixels, which take far fewer bytes.
+        dot = min(max(round(height / max(len(self.pixels), 1) - 0.25), 1), 3)
+        dots = np.asarray(self._resized(-(-width // dot), height // dot))
+        pixels = dots.repeat(dot, axis=0).repeat(dot, axis=1)[:, :width]
+        return sixel.encode(pixels, _SIXEL_BYTES + _SIXEL_BYTES_A_CELL * columns * rows)
 
     def _resized(self, width: int, height: int) -> Image.Image:
         pixels = self.pixels if self.pixels.size else np.zeros((1, 1), np.uint8)
         if pixels.ndim == 3 and (pixels[..., 1:] == pixels[..., :1]).all():
             pixels = pixels[..., 0]
-        return Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC, reducing_gap=3)
+        method = Image.Resampling.BILINEAR if height > len(pixels) else Image.Resampling.BICUBIC
+        return Image.fromarray(pixels).resize((width, height), method, reducing_gap=3)
 
     def printed_lines(self, console: Console) -> Lines:
         """The lines to print to a terminal that scrolls."""
@@ -127,7 +135,8 @@ class Strip:
         captions = [caption for _, caption in self.items]
         longest = max(Measurement.get(console, options, caption).maximum for caption in captions)
         width = max(min(longest, _WIDEST_CAPTION, options.max_width), *(p.size[0] for p in pictures))
-        across = max((options.max_width + _GAP) // (width + _GAP), 1)
+        room = options.max_width - (self.graphics.mode == "sixel")  # the cursor sticks in the last column
+        across = max((room + _GAP) // (width + _GAP), 1)
         narrow = options.update(width=width, height=None, overflow="fold", no_wrap=False)
         for start in range(0, len(pictures), across):
             row = slice(start, start + across)
@@ -169,9 +178,12 @@ def _block_lines(pixels: Pixels) -> Lines:
 
 def _packed_colours(pixels: Pixels) -> Ints:
     """Each pixel as 0xRRGGBB, rounded so that runs form and styles recur."""
-    if pixels.ndim == 2:
-        return np.asarray(_NEAREST_GREY[pixels] * 0x010101, np.int64)
-    return np.asarray((pixels & 0xF8 | pixels >> 5) @ np.array([1 << 16, 1 << 8, 1]), np.int64)
+    wanted = np.atleast_3d(pixels).astype(np.int64)
+    shown = _NEAREST_GREY[wanted] if pixels.ndim == 2 else wanted & 0xF8 | wanted >> 5
+    for x in range(1, shown.shape[1]):
+        near = (np.abs(wanted[:, x] - shown[:, x - 1]) <= _UNNOTICED).all(axis=1, keepdims=True)
+        np.copyto(shown[:, x], shown[:, x - 1], where=near)
+    return np.asarray(shown @ ([0x010101] if pixels.ndim == 2 else [1 << 16, 1 << 8, 1]), np.int64)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -32,12 +32,14 @@ class _Glyphs:
     fills: str
     points: str
     rules: str
-    frame: str  # upright, its tick, corner, level, its tick
-    arrows: str
+    upright: tuple[str, str]  # plain, and with a tick
+    level: tuple[str, str]
+    corner: str
+    arrows: tuple[str, str]
 
 
-_UNICODE = _Glyphs("●■▲◆○□△▽", "⣿⢕⠭⡇", "✕◎◇", "┊╎│", "│┤└─┬", "↑→")
-_ASCII = _Glyphs("*o+x%&=~", "#/=\\", "X@O", "|:!", "|++-+", "^>")
+_UNICODE = _Glyphs("●■▲◆○□△▽", "⣿⢕⠭⡇", "✕◎◇", "┊╎│", ("│", "┤"), ("─", "┬"), "└", ("↑", "→"))
+_ASCII = _Glyphs("*o+x%&=~", "#/=\\", "X@O", "|:!", ("|", "+"), ("-", "+"), "+", ("^", ">"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +97,10 @@ class TerminalPlot:
 
     def _draw_bars(self, canvas: Canvas, x: Scale, y: Scale) -> None:
         keys = [key for key in self._series_keys() if key[0].style == "bars"]
-        bars = [series.bars() for series, _, _ in keys]
-        tops = np.array([canvas.bar_heights(x.place(edges), y.place(heights)) for edges, heights in bars])
         if not keys:
             return
+        bars = [series.bars() for series, _, _ in keys]
+        tops = np.array([canvas.bar_heights(x.place(edges), y.place(heights)) for edges, heights in bars])
         # In each character the tallest goes first, so that no bar hides a shorter one.
         tallest = tops.reshape(len(keys), canvas.columns, -1).max(axis=2)
         for turn in np.argsort(-tallest, axis=0, kind="stable").repeat(
@@ -135,7 +137,7 @@ class TerminalPlot:
                     canvas.put(canvas.column(across), row, glyph, _MARK_INK)
 
     def _framed(self, canvas: Canvas, ticks: list[Tick], margin: int) -> list[Line]:
-        upright, tick = self._glyphs.frame[:2]
+        upright, tick = self._glyphs.upright
         labels = {canvas.row(place): label + tick for place, label in ticks}
         return [
             [
@@ -146,8 +148,8 @@ class TerminalPlot:
         ]
 
     def _x_axis(self, canvas: Canvas, ticks: list[Tick], margin: int, roomy: bool) -> list[Line]:
-        corner, level, tick = self._glyphs.frame[2:]
-        axis = list(" " * margin + corner + level * canvas.columns)
+        level, tick = self._glyphs.level
+        axis = list(" " * margin + self._glyphs.corner + level * canvas.columns)
         labels = [" "] * len(axis) if roomy else axis
         free = 0 if roomy else margin + 1
         for place, label in ticks:

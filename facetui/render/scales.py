@@ -2,19 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from facetui.engine.arrays import Flags, Floats
-from facetui.render.chart import Axis, Plot
+from facetui.render.chart import HUGE, Axis, Plot, Series
 
 Tick = tuple[float, str]
 """A place along the axis, from 0 to 1, and its label."""
 
-_HUGE = 1e100  # beyond this, a value is as good as infinite, and sums of them might overflow
 _EMPTY = {"linear": (0.0, 1.0), "log": (0.001, 1.0), "probit": (0.001, 0.5)}
 # The most wanted first.
 _PROBIT_TICKS = (0.01, 0.1, 0.5, 1e-3, 1e-4, 1e-5, 1e-6, 0.9, 0.99, 0.999, 0.05, 0.2, 0.02, 0.8, 5e-3, 2e-3)
@@ -32,7 +31,8 @@ class Scale:
     def place(self, values: ArrayLike) -> Floats:
         """From 0 to 1 between the limits. What the scale cannot hold (0 on a log axis) is at its edge."""
         values = np.asarray(values, float)
-        edges = np.where(values > self.low, self.high, self.low)
+        beyond = 1 - 1e-12 if self.axis.scale == "probit" else self.high  # or 100% would pass for 50%
+        edges = np.where(values > self.low, beyond, self.low)
         held = np.where(_holds(self.axis, values) | np.isnan(values), values, edges)
         low, high = self._stretch(np.array([self.low, self.high]))
         return np.asarray((self._stretch(held) - low) / (high - low))
@@ -98,14 +98,28 @@ class Scale:
 
 def scales(plot: Plot) -> tuple[Scale, Scale]:
     """The x and y scales that show all of `plot`."""
-    xs, ys = [np.empty(0)], [np.empty(0)]
+    xs: list[Floats] = []
+    ys: list[Floats] = []
     for series in plot.series:
         x, y = series.bars() if series.style == "bars" else series.values()
         xs.append(x)
         ys.append(np.append(y, 0.0) if series.style == "bars" else y)
     xs.append(np.array([mark.x for mark in plot.marks], float))
     ys.append(np.array([mark.y for mark in plot.marks], float))
-    return _fit(plot.x, np.concatenate(xs), rounded=False), _fit(plot.y, np.concatenate(ys), rounded=True)
+    across = _fit(plot.x, np.concatenate(xs), rounded=False)
+    up = _fit(plot.y, np.concatenate(ys), rounded=True)
+    if plot.x.scale == plot.y.scale == "probit" and all(map(_beats_chance, plot.series)):
+        return _up_to_half(across), _up_to_half(up)
+    return across, up
+
+
+def _beats_chance(series: Series) -> bool:
+    """Whether a DET curve comes well into the corner where both rates are under a half."""
+    return bool((np.maximum(*series.values()) < 0.35).any())
+
+
+def _up_to_half(scale: Scale) -> Scale:
+    return scale if scale.axis.limits else replace(scale, high=0.5)
 
 
 def _fit(axis: Axis, values: Floats, *, rounded: bool) -> Scale:
@@ -115,7 +129,7 @@ def _fit(axis: Axis, values: Floats, *, rounded: bool) -> Scale:
         return Scale(axis, *axis.limits, whole and axis.limits[1] - axis.limits[0] > 1)
     low, high = (float(values.min()), float(values.max())) if values.size else _EMPTY[axis.scale]
     if axis.scale == "probit":
-        low, high = min(10.0 ** math.floor(math.log10(low)), 0.01), 0.5
+        low, high = min(10.0 ** math.floor(math.log10(low)), 0.01), 0.99
     elif axis.scale == "log":
         if rounded or not _apart(low, high):
             low, high = 10.0 ** math.floor(math.log10(low)), 10.0 ** math.ceil(math.log10(high))
@@ -129,7 +143,7 @@ def _fit(axis: Axis, values: Floats, *, rounded: bool) -> Scale:
 
 def _linear_limits(low: float, high: float, rounded: bool) -> tuple[float, float]:
     if not _apart(low, high):
-        if abs(low) < 1 / _HUGE:
+        if abs(low) < 1 / HUGE:
             return 0.0, 1.0
         low, high = low - abs(low) / 10, high + abs(high) / 10
     if not rounded:
@@ -140,12 +154,12 @@ def _linear_limits(low: float, high: float, rounded: bool) -> tuple[float, float
 
 
 def _apart(low: float, high: float) -> bool:
-    return high - low > max(1e-9 * max(abs(low), abs(high)), 1 / _HUGE)
+    return high - low > max(1e-9 * max(abs(low), abs(high)), 1 / HUGE)
 
 
 def _holds(axis: Axis, values: Floats) -> Flags:
     """Which of `values` have a place on this kind of axis."""
-    low, high = {"linear": (-_HUGE, _HUGE), "log": (1 / _HUGE, _HUGE), "probit": (1e-12, 1.0)}[axis.scale]
+    low, high = {"linear": (-HUGE, HUGE), "log": (1 / HUGE, HUGE), "probit": (1e-12, 1.0)}[axis.scale]
     return (values > low) & (values < high)
 
 

@@ -35,6 +35,7 @@ class _Tiling:
     tile: Size
     across: int
     down: int
+    margin: int = 0
 
     @property
     def page(self) -> int:
@@ -81,7 +82,10 @@ class FaceGrid(PictureSurface, can_focus=True):
             return self.grid
 
     class Highlighted(_FaceMessage):
-        """The cursor is on another item."""
+        """The cursor is on another item. Under a held key, only the newest of these is delivered."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, FaceGrid.Highlighted) and message.grid is self.grid
 
     class Selected(_FaceMessage):
         """Enter, or a click on the highlighted item."""
@@ -147,9 +151,9 @@ class FaceGrid(PictureSurface, can_focus=True):
         if (at := event.get_content_offset(self)) is None:
             return
         tiling = self._tiling
-        column, row = at.x // (tiling.tile.width + _GAP), at.y // tiling.tile.height
+        column, row = (at.x - tiling.margin) // (tiling.tile.width + _GAP), at.y // tiling.tile.height
         index = self._cursor - self._cursor % tiling.page + row * tiling.across + column
-        if column < tiling.across and row < tiling.down and index < self.count:
+        if 0 <= column < tiling.across and row < tiling.down and index < self.count:
             if index == self._cursor:
                 self.action_select()
             self.move_cursor(index)
@@ -172,7 +176,7 @@ class FaceGrid(PictureSurface, can_focus=True):
         last = min(first + tiling.page, self.count)
         for index in range(first, last):
             row, column = divmod(index - first, tiling.across)
-            corner = Offset(column * (tiling.tile.width + _GAP), row * tiling.tile.height)
+            corner = Offset(tiling.margin + column * (tiling.tile.width + _GAP), row * tiling.tile.height)
             self._add_tile(scene, index, corner, graphics)
         if tiling.page < self.count and tiling.down * tiling.tile.height < size.height:
             place = f"{first + 1:,}-{last:,} of {self.count:,}"
@@ -213,11 +217,11 @@ class FaceGrid(PictureSurface, can_focus=True):
         def tiling(rows: int, height: int) -> _Tiling:
             rows = max(min(rows, height - lines), 1)
             sizes = [Picture(pixels, graphics, widest, rows).size for group in groups for pixels in group]
-            box = Size(*map(max, zip((1, 1), *sizes, strict=True))) if sizes else Size(1, 1)
+            box = Size(max((w for w, _ in sizes), default=1), max((h for _, h in sizes), default=1))
             tile = Size(min(max(members * (box.width + 1) - 1, words), size.width), box.height + lines)
-            return _Tiling(
-                box, tile, (size.width + _GAP) // (tile.width + _GAP), max(height // tile.height, 1)
-            )
+            across = (size.width + _GAP) // (tile.width + _GAP)
+            margin = (size.width + _GAP - min(across, self.count) * (tile.width + _GAP)) // 2
+            return _Tiling(box, tile, across, max(height // tile.height, 1), margin)
 
         for rows in self._heights:
             if (whole := tiling(rows, size.height)).page >= self.count:

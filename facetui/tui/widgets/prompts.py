@@ -53,12 +53,11 @@ class TextPrompt(Dialog[str | None]):
 
     def __init__(self, title: str, value: str = "", *, placeholder: str = "") -> None:
         super().__init__()
-        self._heading = title
-        self._input = Input(plain(value), plain(placeholder), compact=True)
+        self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
 
     def compose(self) -> ComposeResult:
         with self.box(self._heading, "enter accept  esc cancel"):
-            yield self._input
+            yield Input(self._value, self._placeholder, compact=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -79,8 +78,7 @@ class PathPrompt(Dialog[str | None]):
 
     def __init__(self, title: str, value: str = "", *, placeholder: str = "") -> None:
         super().__init__()
-        self._heading = title
-        self._input = Input(plain(value), plain(placeholder), compact=True, select_on_focus=False)
+        self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
         self._list = RowTable([Column("")])
         self._list.can_focus = False
         self._names: list[str] = []
@@ -91,6 +89,7 @@ class PathPrompt(Dialog[str | None]):
         self._real = {plain(part): part for part in value.split("/")}
 
     def compose(self) -> ComposeResult:
+        self._input = Input(self._value, self._placeholder, compact=True, select_on_focus=False)
         with self.box(self._heading, "tab complete  up/down choose  enter accept  esc cancel"):
             yield self._input
             yield self._list
@@ -101,6 +100,8 @@ class PathPrompt(Dialog[str | None]):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
+        if self._chosen is not None and event.value.endswith("//"):  # a slash goes into the chosen folder
+            self._input.value, self._listed_for = event.value[:-1], None
         self._list_names()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:

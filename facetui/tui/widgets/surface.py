@@ -52,6 +52,7 @@ class PictureSurface(Widget):
         self._scene = Scene()
         self._scene_for: tuple[Size, Graphics] | None = None
         self._in_sixel: set[Offset] = set()
+        self._needs_whole_frame = False
         self._changed_at = -SETTLE
         self._settling: Timer | None = None
 
@@ -84,8 +85,7 @@ class PictureSurface(Widget):
                 self._note_change()
         if self._choose_sixels() or fresh:
             self._styles_cache.clear()
-            if crop != self.outer_size.region:
-                self.call_later(self.refresh)
+            self._needs_whole_frame = True
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
@@ -106,11 +106,15 @@ class PictureSurface(Widget):
 
     def sixels(self, painted: Sequence[Region]) -> str:
         """The output that restores this widget's pictures, after a frame has painted those regions."""
-        drawn = self._in_sixel
-        if self._choose_sixels():
+        # The frame that brings a toast, say, paints only the toast's part of the picture under it.
+        whole = self.screen.find_widget(self).visible_region
+        in_part = sum(whole.intersection(region).area for region in painted) < whole.area
+        if self._choose_sixels() or (self._needs_whole_frame and in_part):
             self.refresh()
+            return ""
+        self._needs_whole_frame = False
         output = []
-        for at in sorted(drawn & self._in_sixel):
+        for at in sorted(self._in_sixel):
             region = self._on_screen(at)
             # Textual may start a line's repaint as far left as the widget's edge.
             exposed = Region.from_corners(region.x, region.y, self.region.right, region.bottom)

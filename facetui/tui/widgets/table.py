@@ -71,7 +71,10 @@ class RowTable(ScrollView, can_focus=True):
             return self.table
 
     class Highlighted(_RowMessage):
-        """The cursor is on another row."""
+        """The cursor is on another row. Under a held key, only the newest of these is delivered."""
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, RowTable.Highlighted) and message.table is self.table
 
     class Selected(_RowMessage):
         """Enter, or a click on the highlighted row."""
