@@ -125,8 +125,7 @@ def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | 
             entries += [
                 Entry(folder + name, who or own) for name, who in zip(tree[place], people, strict=True)
             ]
-    if len(guesses) == len(entries):
-        notes += _doubts(guesses, "guessing people from file names")
+    notes += _doubts(guesses, "guessing people from file names")
     return entries
 
 
@@ -164,9 +163,7 @@ def _doubts(people: list[str], how: str) -> list[str]:
     count = len(set(people))
     if len(people) < 2 or 1 < count < len(people):
         return []
-    outcome = (
-        f"makes every picture {people[0]}" if count == 1 else f"leaves {count} people with one picture each"
-    )
+    outcome = f"finds only {people[0]}" if count == 1 else f"leaves {count} people with one picture each"
     return [f"{how} {outcome}; if that is wrong, give each person a folder or choose a --person REGEX"]
 
 

@@ -53,6 +53,7 @@ def composed(text: str) -> str:
 
 def person_name(text: str) -> str:
     """A name without the differences that nobody can see."""
+    text = text.encode(errors="backslashreplace").decode()  # a file's name need not be valid Unicode
     return composed(text).replace("\N{NO-BREAK SPACE}", " ").replace("\N{ZERO WIDTH SPACE}", "").strip()
 
 

@@ -53,11 +53,10 @@ def _parse(path: StrPath, people: set[str]) -> tuple[list[int], list[Row], list[
     rows: list[Row] = []
     pairs: list[tuple[Picture, Picture]] = []
     titles: list[list[str]] = []
-    start = 0
-    for line, cells in read_rows(path):
-        if not pairs and not cells[0]:  # pandas puts row numbers in a first column with no title
-            start = 1
-        cells = cells[start:] or cells
+    table = read_rows(path)
+    numbered = bool(table) and not table[0].cells[0]  # pandas puts row numbers in a column with no title
+    for line, cells in table:
+        cells = cells[numbered:] or cells
         row = Row(
             line, [person_name(cell) for cell in (cells[0].split() if len(cells) == 1 else cells) if cell]
         )

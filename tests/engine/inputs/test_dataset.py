@@ -1,4 +1,5 @@
 import random
+import sys
 import unicodedata
 from pathlib import Path
 
@@ -101,7 +102,7 @@ def test_pictures_outside_the_layout_are_reported(kept, stray):
     [
         (["1.png", "2.png"], "one picture each"),
         (["face1.png", "Face1.jpg", "face1.gif"], "count as two people"),
-        (["pose_1.png", "pose_2.png"], "makes every picture pose"),
+        (["pose_1.png", "pose_2.png"], "finds only pose"),
         (["train/a/1.png", "test/a/2.png"], "--test"),
         (["men/a/1.png", "women/b/1.png"], "hold only folders"),
     ],
@@ -218,3 +219,9 @@ def test_a_course_list_keeps_its_order_and_spelling():
     make("02.tga", "01.tga", "d/01.tga", "d/02.tga")
     found = listed_paths(listing("d\\02.tga\r\nd\\01.tga\r\n"))
     assert found == [("d\\02.tga", "d/02.tga"), ("d\\01.tga", "d/01.tga")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_name_that_is_not_unicode_gives_a_person_that_can_be_printed():
+    make("Jos\udce9/1.png")
+    assert people() == {"Jos\udce9/1.png": "Jos\\udce9"}
