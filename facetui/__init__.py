@@ -1,3 +1,56 @@
-"""A terminal workbench for face recognition experiments."""
+"""A terminal workbench for face recognition experiments. docs/python.md describes these functions."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
+    from facetui.api.models import enroll, forget, load, recognize, save, train, verify
+    from facetui.engine.errors import FacetuiError, FacetuiWarning
+    from facetui.engine.model import Model
+    from facetui.engine.recipe import Recipe
+    from facetui.engine.verdicts import Verdict
+
+# Each name is imported when it is first used, so that `facetui --help` does not wait for numpy.
+_HOMES = {
+    "api.experiments": "dataset evaluate save_report save_scores scores sweep",
+    "api.models": "enroll forget load recognize save train verify",
+    "engine.errors": "FacetuiError FacetuiWarning",
+    "engine.model": "Model",
+    "engine.recipe": "Recipe",
+    "engine.verdicts": "Verdict",
+}
+
+__all__ = [
+    "FacetuiError",
+    "FacetuiWarning",
+    "Model",
+    "Recipe",
+    "Verdict",
+    "dataset",
+    "enroll",
+    "evaluate",
+    "forget",
+    "load",
+    "recognize",
+    "save",
+    "save_report",
+    "save_scores",
+    "scores",
+    "sweep",
+    "train",
+    "verify",
+]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(f"facetui.{module}"), name)
+    raise AttributeError(f"module 'facetui' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

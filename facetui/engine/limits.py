@@ -1,7 +1,7 @@
 """How much facetui accepts, and the check that work fits in memory before it starts."""
 
 import os
-import sys
+import resource
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,18 +11,16 @@ MAX_IMAGE_PIXELS = 120_000_000
 MIN_FACE_SIDE = 2
 MAX_FACE_SIDE = 512
 MAX_SCALES = 200
+MAX_THRESHOLDS = 10_001
 MAX_FRAMES = 1_000
 MAX_COMPONENTS = 20_000
 MAX_FACES = 5_000_000
 MAX_EMBEDDING_LENGTH = 65_536
+MAX_IMPOSTOR_TRIALS = 25_000_000
 
 
 def memory_available() -> int:
     """Bytes that this process may use: the least of the machine's, the container's and its own limit."""
-    if sys.platform == "win32":
-        return sys.maxsize
-    import resource
-
     caps = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
     caps += [resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     with suppress(OSError, ValueError):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -60,10 +60,10 @@ def _parse_size(text: str) -> Size:
 
 _ON_OFF = one_of(("off", "on"))
 SWITCH = _ON_OFF._replace(parse=lambda text: _ON_OFF.parse(text) == "on")
+FLAG = SWITCH._replace(metavar="")  # on the command line, it is on by being there
 SIZE = Kind("WxH", f"a size like 64x64, each side from {MIN_FACE_SIDE} to {MAX_FACE_SIDE}", _parse_size)
 SHARE = number("a fraction above 0 and at most 1", lambda value: 0 < value <= 1)
 POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
-TEXT = Kind("TEXT", "some text", str)
 
 
 def as_text(value: object) -> str:
@@ -73,6 +73,24 @@ def as_text(value: object) -> str:
     if isinstance(value, tuple | list) and not isinstance(value, Size):
         return ",".join(map(str, value))
     return str(value)
+
+
+def alternatives(value: object) -> list[Any]:
+    """The values in a list, a range, or text like `10,20` and `1:40:5` (first, last, step). Else, the one."""
+    if isinstance(value, str):
+        return [each for part in value.split(",") for each in _expanded(part)]
+    if isinstance(value, list | range) and not value:
+        raise FacetuiError("a list of values is empty; give at least one")
+    return list(value) if isinstance(value, list | range) else [value]
+
+
+def _expanded(text: str) -> Sequence[object]:
+    if ":" not in text:
+        return [text]
+    match = re.fullmatch(r"\s*(\d{1,5}):(\d{1,5})(?::([1-9]\d{0,4}))?\s*", text)
+    if not match or int(match[1]) > int(match[2]):
+        raise FacetuiError(f"{text!r} is not a rising range of whole numbers, like 1:40 or 10:100:10")
+    return range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))
 
 
 class Option(NamedTuple):
@@ -126,7 +144,8 @@ class Settings:
 
     def arguments(self) -> list[str]:
         """The command-line words that give these settings."""
-        return [word for each, text in self.changes() for word in (each.flag, text)]
+        spelt = ([each.flag] if each.kind is FLAG else [each.flag, text] for each, text in self.changes())
+        return [word for words in spelt for word in words]
 
     def to_json(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in self.options()}

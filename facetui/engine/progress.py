@@ -16,3 +16,7 @@ def blocks(count: int, size: int, stage: str = "", progress: Progress = silent) 
     for start in range(0, count, size):
         progress(stage, start, count)
         yield slice(start, min(start + size, count))
+
+
+def prefixed(progress: Progress, prefix: str) -> Progress:
+    return lambda stage, done, total: progress(f"{prefix}: {stage}", done, total)

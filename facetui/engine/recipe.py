@@ -1,6 +1,6 @@
 """The recipe: every choice that decides what a model learns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -15,6 +15,7 @@ from facetui.engine.options import (
     SWITCH,
     Settings,
     Size,
+    alternatives,
     number,
     one_of,
     option,
@@ -40,14 +41,19 @@ class Recipe(Settings):
     mask: bool = option(False, SWITCH, "Fade the edges of each face with a Gaussian.")
     mask_width: float = option(0.25, POSITIVE, "The mask's sigma, as a share of each side.")
     components: int | None = option(
-        None, whole(1, MAX_COMPONENTS), f"Eigenfaces to keep; {DEFAULT_COMPONENTS} if unset.", _ON_COEFFICIENTS
+        None,
+        whole(1, MAX_COMPONENTS),
+        f"Eigenfaces to keep; {DEFAULT_COMPONENTS} if unset.",
+        _ON_COEFFICIENTS,
     )
     variance: float | None = option(
         None, SHARE, "Or keep enough eigenfaces for this share of the variance.", _ON_COEFFICIENTS
     )
     drop: int = option(0, whole(0, MAX_COMPONENTS), "Ignore this many leading eigenfaces.", ("eigenfaces",))
     whiten: bool = option(False, SWITCH, "Give every coefficient unit variance.", ("eigenfaces",))
-    distance: str = option("mse", one_of(("mse", "cosine")), "How coefficients are compared.", ("eigenfaces",))
+    distance: str = option(
+        "mse", one_of(("mse", "cosine")), "How coefficients are compared.", ("eigenfaces",)
+    )
     hidden: int | None = option(
         None, whole(1, 4096), "Hidden units; if unset 12, or more for many people.", ("network",)
     )
@@ -77,10 +83,10 @@ class Recipe(Settings):
         return replace(self, **{each.name: each.default for each in idle})
 
 
-def combinations(choices: Mapping[str, Sequence[Any]]) -> list[Recipe]:
+def combinations(options: Mapping[str, Any]) -> list[Recipe]:
     """A recipe for each combination of the values, leaving out those that repeat an earlier one's answers."""
     recipes: dict[Recipe, Recipe] = {}
-    for values in product(*choices.values()):
-        recipe = Recipe.of(dict(zip(choices, values, strict=True)))
+    for values in product(*map(alternatives, options.values())):
+        recipe = Recipe.of(dict(zip(options, values, strict=True)))
         recipes.setdefault(recipe.essential(), recipe)
     return list(recipes) if len(recipes) > 1 else list(recipes.values())

@@ -1,0 +1,1 @@
+"""facetui and its peers, side by side."""

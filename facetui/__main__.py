@@ -1,0 +1,3 @@
+from facetui.cli.main import main
+
+main()

@@ -1,0 +1,128 @@
+"""Measuring: data sets, recipes, and other systems' results."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from facetui.api.arguments import Names, Notice, Pictures, labelled, tell, warn
+from facetui.engine.arrays import Floats
+from facetui.engine.audit import Audit, audit
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.comparison import Comparison
+from facetui.engine.evaluation.experiment import Experiment
+from facetui.engine.evaluation.export import save_scores
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.evaluation.sweep import Sweep
+from facetui.engine.evaluation.sweep import sweep as run_sweep
+from facetui.engine.files import StrPath
+from facetui.engine.model import Model
+from facetui.engine.options import alternatives
+from facetui.engine.progress import Progress, silent
+from facetui.engine.recipe import Recipe, combinations
+
+__all__ = ["dataset", "evaluate", "save_report", "save_scores", "scores", "sweep"]
+
+
+def dataset(
+    pictures: Pictures,
+    names: Names | None = None,
+    *,
+    person: str | None = None,
+    crop: str = "auto",
+    quick: bool = False,
+    progress: Progress = silent,
+) -> Audit:
+    """People, counts, sizes and problems. `quick` leaves out near-duplicates and wrong labels."""
+    return audit(labelled(pictures, names, person), crop, quick=quick, progress=progress)
+
+
+def evaluate(
+    pictures: Pictures,
+    names: Names | None = None,
+    *,
+    model: Model | None = None,
+    test_names: Names | None = None,
+    person: str | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+    **options: Any,
+) -> Comparison:
+    """Train and test by a protocol, or test a finished `model`.
+
+    Further keywords are the protocol's and the recipe's options. A list of values gives a result for each.
+    """
+    if model is not None and (given := [name for name, value in options.items() if value is not None]):
+        flag = given[0].replace("_", "-")
+        raise FacetuiError(f"--model is tested as it is, on all the pictures given; leave out --{flag}")
+    experiment, recipes = _plan(pictures, names, test_names, person, options)
+    comparison = experiment.check(model, progress) if model else experiment.compare(recipes, progress)
+    tell(notice, comparison.skipped, comparison.doubts)
+    return comparison
+
+
+def sweep(
+    pictures: Pictures,
+    names: Names | None = None,
+    *,
+    components: object = "1:50",
+    test_names: Names | None = None,
+    person: str | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+    **options: Any,
+) -> Sweep:
+    """Rank-1 and EER against the number of components, with a curve for each recipe (eigenfaces by default)."""
+    counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(components)]
+    experiment, recipes = _plan(pictures, names, test_names, person, {"method": "eigenfaces"} | options)
+    result = run_sweep(experiment, recipes, counts, progress)
+    material = experiment.material(recipes[-1])
+    tell(notice, material.skipped, material.doubts)
+    return result
+
+
+def scores(
+    files: StrPath | Sequence[StrPath],
+    *,
+    lower_is_alike: bool = False,
+    threshold: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+    **protocol: Any,
+) -> Comparison:
+    """The same results for another system's score files, or its embeddings split by a protocol."""
+    from facetui.engine.evaluation.external import evaluate_files
+
+    checked = Recipe(seed=seed, threshold=threshold)
+    return evaluate_files(
+        [files] if isinstance(files, str | os.PathLike) else files,
+        Protocol.of(protocol),
+        seed=checked.seed,
+        lower_is_alike=lower_is_alike,
+        threshold=checked.threshold,
+        progress=progress,
+    )
+
+
+def save_report(result: Comparison | Sweep, path: StrPath, thresholds: Floats | None = None) -> None:
+    """Write one self-contained HTML file, with faces and vector plots."""
+    from facetui.render.report import FULL, comparison_report, comparison_summary, sweep_report
+    from facetui.render.webpage import save_webpage
+
+    if isinstance(result, Sweep):
+        save_webpage(f"facetui: {result.origin.data}", sweep_report(result), path)
+    else:
+        document = comparison_summary(result) + comparison_report(result, FULL, thresholds)
+        save_webpage(f"facetui: {result.results[0].origin.data}", document, path)
+
+
+def _plan(
+    pictures: Pictures,
+    names: Names | None,
+    test_names: Names | None,
+    person: str | None,
+    options: dict[str, Any],
+) -> tuple[Experiment, list[Recipe]]:
+    given = {each.name: options.pop(each.name) for each in Protocol.options() if each.name in options}
+    test = None if given.get("test") is None else labelled(given["test"], test_names, person)
+    protocol, recipes = Protocol.of(given | {"test": test and test.source}), combinations(options)
+    return Experiment(labelled(pictures, names, person), protocol, test, recipes[0].seed), recipes

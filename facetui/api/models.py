@@ -1,0 +1,149 @@
+"""Training a model, changing it and asking it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from facetui.api.arguments import (
+    Names,
+    Notice,
+    Pictures,
+    datasets_of,
+    labelled,
+    one_of,
+    require_read,
+    tell,
+    warn,
+)
+from facetui.engine import model as training
+from facetui.engine import recognition
+from facetui.engine.errors import FacetuiError
+from facetui.engine.faces import Faces
+from facetui.engine.framing import Source
+from facetui.engine.gallery import Gallery
+from facetui.engine.inputs.dataset import Dataset, Entry
+from facetui.engine.inputs.names import composed
+from facetui.engine.loading import InMemory, load_like, sources
+from facetui.engine.loading import load as load_faces
+from facetui.engine.model import Model
+from facetui.engine.modelfile import load_model as load
+from facetui.engine.modelfile import save_model as save
+from facetui.engine.progress import Progress, silent
+from facetui.engine.recipe import Recipe
+from facetui.engine.recognition import Answer, Verification
+
+__all__ = ["enroll", "forget", "load", "recognize", "save", "train", "verify"]
+
+
+def train(
+    pictures: Pictures,
+    names: Names | None = None,
+    *,
+    person: str | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+    **recipe: Any,
+) -> Model:
+    """Learn from a data set, or from pictures and their names. Further keywords are the recipe's options."""
+    chosen, dataset = Recipe.of(recipe), labelled(pictures, names, person)
+    loaded = load_faces(dataset, chosen, progress)
+    tell(notice, loaded.skipped, loaded.doubts)
+    gallery, cropped = Gallery.of(loaded.faces), loaded.cropped
+    repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)
+    del loaded  # the gallery is a second copy of the faces
+    model = training.train(gallery, chosen, cropped, progress)
+    for note in (
+        *dataset.notes,
+        *model.notes,
+        *[f"copies of a picture, enrolled once: {repeats:,}"] * bool(repeats),
+    ):
+        notice(note)
+    return model
+
+
+def enroll(
+    model: Model,
+    pictures: Pictures,
+    name: str | None = None,
+    *,
+    person: str | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+) -> Model:
+    """A new model that also has these pictures: all as `name`, or as their data sets name them."""
+    if name is not None and not (name := composed(name).strip()):
+        raise FacetuiError("the name to enrol is empty; give one")
+    parts = []
+    for dataset in datasets_of(pictures, person):
+        if name is None:
+            _require_names(dataset, person)
+        else:
+            dataset = replace(
+                dataset, entries=tuple(Entry(each.path, name) for each in dataset.entries), notes=()
+            )
+        loaded = load_like(dataset, model.framing, progress)
+        tell(notice, loaded.skipped, loaded.doubts)
+        for note in dataset.notes:
+            notice(note)
+        parts.append(loaded.faces)
+    return model.with_faces(Faces.joined(parts), progress)
+
+
+def forget(model: Model, names: str | Iterable[str], *, progress: Progress = silent) -> Model:
+    """A new model that has learnt nothing from these people."""
+    return model.without([names] if isinstance(names, str) else names, progress)
+
+
+def recognize(
+    model: Model,
+    pictures: Pictures,
+    *,
+    top: int = 5,
+    threshold: float | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+) -> list[Answer]:
+    """An answer for each face, a picture's main face first.
+
+    An unreadable picture inside a data set is skipped; one that is given by itself is an error.
+    """
+    if top < 1:
+        raise FacetuiError(f"--top must be at least 1, not {top}")
+    if threshold is not None:
+        model = replace(model, recipe=replace(model.recipe, threshold=threshold))
+    datasets = datasets_of(pictures, None)
+    answers, unread = recognition.recognize(
+        model, [s for each in datasets for s in sources(each)], top, progress
+    )
+    require_read(datasets, unread)
+    tell(notice, [*(each for dataset in datasets for each in dataset.skipped), *unread])
+    return answers
+
+
+def verify(
+    model: Model,
+    picture: Source,
+    other: Source | None = None,
+    *,
+    name: str | None = None,
+    threshold: float | None = None,
+) -> Verification:
+    """Whether a picture shows the enrolled person `name`, or the same person as the `other` picture."""
+    if threshold is not None:
+        model = replace(model, recipe=replace(model.recipe, verify_threshold=threshold))
+    if other is not None and name is None:
+        return recognition.verify_pair(model, one_of(picture), one_of(other))
+    if other is None and name is not None:
+        return recognition.verify_name(model, one_of(picture), name)
+    raise FacetuiError("give either a second picture or a name (--as NAME) to verify against")
+
+
+def _require_names(dataset: Dataset, pattern: str | None) -> None:
+    if isinstance(dataset, InMemory) or (dataset.single and pattern is None):
+        raise FacetuiError(f"say who is in {dataset.source} with --as NAME")
+    names = [entry.person for entry in dataset.entries]
+    if dataset.notes and pattern is None and len(set(names)) == len(names) and all(map(str.isdigit, names)):
+        raise FacetuiError(
+            f"the pictures in {dataset.source} are only numbered: if they show one person give --as NAME, "
+            r"and if each number is a person give --person '\d+'"
+        )

@@ -1,0 +1,179 @@
+"""evaluate, sweep and scores."""
+
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import facetui
+from facetui.cli.options import (
+    PATH,
+    Command,
+    given,
+    keep_inputs,
+    person_option,
+    settings_options,
+    with_output,
+)
+from facetui.cli.output import Output
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.recipe import Recipe
+
+if TYPE_CHECKING:
+    from facetui.engine.evaluation.comparison import Comparison
+    from facetui.render.document import Document
+
+_report = click.option("--report", type=PATH, metavar="FILE", help="Also write one self-contained HTML file.")
+
+
+def _reported(measure: Command) -> Command:
+    """Makes a command of a function that returns a Comparison, with the options for what becomes of it."""
+
+    @_report
+    @click.option(
+        "--save-scores", type=PATH, metavar="FILE", help="Also write every trial, in bob's CSV form."
+    )
+    @click.option("--require", multiple=True, metavar="TEST", help="Exit with 1 unless, say, 'rank1>=0.95'.")
+    @click.option("--thresholds", metavar="LOW:HIGH:STEP", help="Take the FP/FN sweep at these, not at all.")
+    @click.option("--brief", is_flag=True, help="Print the summary alone.")
+    @click.option(
+        "--table",
+        metavar="NAME",
+        help="Print this table as CSV: summary, cmc, people, confusion, confused, misses, probes, open_set, "
+        "sweep, closest_impostors, farthest_genuine, folds or learning.",
+    )
+    @with_output
+    @wraps(measure)
+    def command(
+        out: Output,
+        report: str | None,
+        save_scores: str | None,
+        require: tuple[str, ...],
+        thresholds: str | None,
+        brief: bool,
+        table: str | None,
+        **arguments: Any,
+    ) -> int:
+        from facetui.engine.evaluation.requirement import Requirement
+        from facetui.engine.evaluation.tables import table_rows, threshold_range
+
+        bars = [Requirement.parse(text) for text in require]
+        steps = threshold_range(thresholds) if thresholds else None
+        rows = table_rows(table or "summary", steps)
+        inputs = [*arguments.get("files", ()), *map(arguments.get, ("dataset", "model", "test", "pairs"))]
+        for output in (report, save_scores):
+            keep_inputs(output, *inputs)
+
+        comparison: Comparison = measure(out, **given(arguments))
+        misses = [miss for bar in bars for result in comparison.results if (miss := bar.shortfall(result))]
+
+        def document() -> "Document":
+            from facetui.render.report import comparison_report, comparison_summary
+
+            # The summary comes last, where a scrolling terminal leaves it in view.
+            return ([] if brief else comparison_report(comparison, thresholds=steps)) + comparison_summary(
+                comparison
+            )
+
+        if report:
+            facetui.save_report(comparison, report, steps)
+        if save_scores:
+            if comparison.results[1:]:
+                raise FacetuiError("--save-scores writes one system's trials; run one recipe at a time")
+            facetui.save_scores(comparison.results[0], save_scores)
+        if table and out.format == "text":
+            out.format = "csv"
+        out.emit(
+            document,
+            lambda: comparison.to_json(steps),
+            lambda: (row for result in comparison.results for row in rows(result)),
+        )
+        if out.format != "text":
+            for note in dict.fromkeys(note for result in comparison.results for note in result.notes):
+                out.notice(note)
+        for line in [f"saved {path}" for path in (report, save_scores) if path] + misses:
+            out.say(line)
+        return 1 if misses else 0
+
+    return command
+
+
+@click.command()
+@click.argument("dataset", type=PATH)
+@settings_options(Protocol)
+@settings_options(Recipe)
+@click.option("--model", type=PATH, metavar="MODEL", help="Test this model as it is, and train nothing.")
+@person_option
+@_reported
+def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any) -> "Comparison":
+    """Train and test on DATASET, and report identification and verification errors.
+
+    With no protocol, half of each person's pictures are enrolled and the rest tested. A recipe option takes
+    a list; each combination is run on the same splits.
+
+    \b
+    Examples:
+      facetui evaluate @sample --folds 5 --strangers 5 --report report.html
+      facetui evaluate @sample --method ssd,network --mask off,on --brief
+      facetui evaluate @sample --per-person 3 --require 'rank1>=0.95' --format json
+    """
+    loaded = facetui.load(model) if model else None
+    return facetui.evaluate(dataset, model=loaded, progress=out.progress, notice=out.notice, **options)
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
+@click.option("--lower-is-alike", is_flag=True, help="The scores are distances, not similarities.")
+@click.option("--threshold", type=float, metavar="T", help="Name a probe only at this score or better.")
+@settings_options(Protocol)
+@settings_options(Recipe, only=["seed"])
+@_reported
+def scores(out: Output, files: tuple[str, ...], **options: Any) -> "Comparison":
+    """Report on another system: bob's score files, PyEER's genuine and impostor files, or embeddings.
+
+    An .npz holds `embeddings`, `labels` and optionally `paths`. It is split by the protocol, and compared by
+    cosine distance.
+
+    \b
+    Examples:
+      facetui scores scores.csv --report report.html
+      facetui scores genuine.txt impostor.txt --lower-is-alike
+      facetui scores embeddings.npz --folds 5
+    """
+    return facetui.scores(files, progress=out.progress, **options)
+
+
+@click.command()
+@click.argument("dataset", type=PATH)
+@click.option(
+    "--components", metavar="FIRST:LAST[:STEP]", help="The counts to try, or a list.  [default: 1:50]"
+)
+@click.option("--method", metavar="NAME", help="eigenfaces, network or fisherfaces.  [default: eigenfaces]")
+@settings_options(
+    Recipe, without=["components", "method", "variance", "stranger_rate", "threshold", "verify_threshold"]
+)
+@settings_options(Protocol, without=["pairs"])
+@person_option
+@_report
+@with_output
+def sweep(out: Output, dataset: str, report: str | None, **options: Any) -> None:
+    """Plot rank-1 and EER against the number of eigenfaces, with a curve for each face size.
+
+    \b
+    Example:
+      facetui sweep @sample --components 1:40 --size 15x15,25x25
+    """
+    from facetui.render.report import sweep_report
+
+    keep_inputs(report, dataset, options["test"])
+    result = facetui.sweep(dataset, progress=out.progress, notice=out.notice, **given(options))
+    if report:
+        facetui.save_report(result, report)
+    out.emit(
+        lambda: sweep_report(result),
+        result.to_json,
+        lambda: (row | result.origin._asdict() for row in result.rows()),
+    )
+    if report:
+        out.say(f"saved {report}")

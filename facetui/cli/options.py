@@ -1,0 +1,95 @@
+"""Options that several commands share."""
+
+import os
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from facetui.cli.output import Output
+from facetui.engine.errors import FacetuiError
+from facetui.engine.options import FLAG, Option, Settings, as_text
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+PATH = click.Path(readable=False)
+"""Completed by the shell, and checked by whatever opens it: `@sample` is a path too."""
+
+graphics_option = click.option(
+    "--graphics",
+    type=click.Choice(["auto", "sixel", "blocks", "ascii"]),
+    default="auto",
+    help="How pictures are drawn; auto asks the terminal.",
+)
+person_option = click.option(
+    "--person", metavar="REGEX", help="Take each person's name from the file name, by the first group."
+)
+
+
+def with_output(command: Command) -> Command:
+    """Adds --format and --graphics, and passes them as the first argument, an `Output`."""
+
+    @click.option(
+        "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="For people or scripts."
+    )
+    @graphics_option
+    @wraps(command)
+    def wrapper(format: str, graphics: Any, **arguments: Any) -> Any:
+        out = Output(format, graphics)
+        click.get_current_context().call_on_close(out.close)
+        return command(out, **arguments)
+
+    return wrapper
+
+
+def settings_options(
+    settings: type[Settings], only: Iterable[str] = (), without: Iterable[str] = ()
+) -> Decorator:
+    """An option for each field. Their values arrive as text, or None if not given; see `given`."""
+    wanted = [
+        each for each in settings.options() if each.name in (only or [each.name]) and each.name not in without
+    ]
+
+    def decorate(command: Command) -> Command:
+        for each in reversed(wanted):
+            command = _as_click(each)(command)
+        return command
+
+    return decorate
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def keep_inputs(output: str | None, *inputs: str | None) -> None:
+    """Refuse an output that is one of the inputs or a folder, before the work and not after it."""
+    if output is None:
+        return
+    if Path(output).is_dir() or output.endswith(os.sep):
+        raise FacetuiError(f"{output} is a folder; name a file to write")
+    if Path(output).exists() and any(
+        each and Path(each).exists() and Path(each).samefile(output) for each in inputs
+    ):
+        raise FacetuiError(f"{output} is also an input; name another file to write")
+
+
+def _as_click(option: Option) -> Decorator:
+    if option.kind is FLAG:
+        return click.option(option.flag, is_flag=True, default=None, help=option.help)
+    scope = f" ({', '.join(option.methods)})" if option.methods else ""
+    default = "" if option.default is None else f"  [default: {as_text(option.default)}]"
+    choices = option.kind.choices
+    is_long = len(option.kind.metavar) > 20
+    return click.option(
+        option.flag,
+        type=PATH if option.kind.metavar in ("DATASET", "FILE") else str,
+        metavar="NAME" if is_long else option.kind.metavar,
+        help=option.help.removesuffix(".") + f": {', '.join(choices)}" * is_long + scope + "." + default,
+        shell_complete=(lambda ctx, param, typed: [each for each in choices if each.startswith(typed)])
+        if choices
+        else None,
+    )

@@ -1,0 +1,83 @@
+"""dataset and show."""
+
+import shutil
+from typing import Any
+
+import click
+
+import facetui
+from facetui.cli.options import PATH, given, graphics_option, person_option, settings_options, with_output
+from facetui.cli.output import Output
+from facetui.engine.recipe import Recipe
+
+_THUMBNAIL_ROWS = 8
+
+
+@click.command()
+@click.argument("source", metavar="DATASET", type=PATH)
+@click.option("--quick", is_flag=True, help="Do not look for near-duplicates and wrong labels.")
+@settings_options(Recipe, only=["crop"])
+@person_option
+@with_output
+def dataset(out: Output, source: str, **options: Any) -> None:
+    """List DATASET's people and sizes, and find unreadable files, duplicates and likely wrong labels.
+
+    \b
+    Example:
+      facetui dataset @sample
+    """
+    from facetui.render.datasets import dataset_report
+
+    found = facetui.dataset(source, progress=out.progress, **given(options))
+    out.emit(
+        lambda: dataset_report(found),
+        found.to_json,
+        lambda: ({"person": person, "images": count} for person, count in found.counts.items()),
+    )
+    if out.format == "csv":
+        from facetui.api.arguments import tell
+
+        tell(out.notice, found.material.skipped, found.material.doubts)
+
+
+@click.command()
+@click.argument("inputs", metavar="IMAGE...", type=PATH, nargs=-1, required=True)
+@click.option(
+    "--rows", type=click.IntRange(1, 500), metavar="N", help="The height of each picture, in lines."
+)
+@click.option(
+    "--format", type=click.Choice(["text", "json", "csv"]), default="text", help="json and csv list sizes."
+)
+@graphics_option
+def show(inputs: tuple[str, ...], rows: int | None, format: str, graphics: Any) -> None:
+    """Show pictures, or all those of a data set, upright and as facetui reads them.
+
+    \b
+    Examples:
+      facetui show @sample/astronaut.png
+      facetui show @sample/s1 --graphics ascii
+    """
+    import numpy as np
+
+    from facetui.api.arguments import datasets_of, require_read, tell
+    from facetui.engine.inputs.dataset import Skipped
+    from facetui.engine.inputs.images import ImageError, read_image
+    from facetui.render.document import Portrait, Portraits
+    from facetui.render.figures import short_path
+
+    out, datasets = Output(format, graphics, always_pictures=True), datasets_of(inputs, None)
+    paths = [entry.path for each in datasets for entry in each.entries]
+    rows = rows or (_THUMBNAIL_ROWS if paths[1:] else min(max(shutil.get_terminal_size().lines - 4, 4), 40))
+    portraits, facts, unread = [], [], []
+    for path in paths:
+        try:
+            image, (width, height) = read_image(path, at_least=(32 * rows, 32 * rows))
+        except ImageError as error:
+            unread.append(Skipped(path, error.reason))
+            continue
+        image.thumbnail((128 * rows, 32 * rows))
+        portraits.append([Portrait(np.asarray(image), [short_path(path), f"{width}x{height}"])])
+        facts.append({"image": path, "width": width, "height": height, "colour": image.mode == "RGB"})
+    require_read(datasets, unread)
+    tell(out.notice, unread)
+    out.emit(lambda: [Portraits("", portraits, rows)], lambda: facts, lambda: facts)

@@ -1,0 +1,156 @@
+"""What is in a data set, and what may be wrong with it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetui.engine.arrays import Floats, Ints, Pixels
+from facetui.engine.evaluation.experiment import Experiment
+from facetui.engine.evaluation.material import Material
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.faces import Faces
+from facetui.engine.inputs.dataset import Dataset
+from facetui.engine.normalize import inverse_lengths
+from facetui.engine.progress import Progress, blocks, silent
+from facetui.engine.recipe import Recipe
+
+_COARSE, _FINE = 8, 32  # cells a side, to find candidates and to confirm them
+_COARSE_ALIKE, _FINE_ALIKE = 0.98, 0.97
+_FOLDS = 3
+
+
+class NearDuplicate(NamedTuple):
+    first: int
+    second: int
+    correlation: float
+
+
+class Suspect(NamedTuple):
+    """A picture that a model trained without it takes for someone else."""
+
+    picture: int
+    own_picture: int  # another picture with its label
+    lookalike: int  # a picture of the person it was taken for
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Pictures are indices into `faces`."""
+
+    dataset: Dataset
+    material: Material
+    duplicates: list[list[int]]
+    near_duplicates: list[NearDuplicate]
+    suspects: list[Suspect]
+
+    @property
+    def faces(self) -> Faces:
+        return self.material.faces
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return dict(Counter(self.faces.names))
+
+    @property
+    def sizes(self) -> dict[str, int]:
+        """Of the pictures, or of their faces if they are photos; the commonest first."""
+        return dict(
+            Counter(f"{width}x{height}" for width, height in self.faces.shapes.tolist()).most_common()
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        images, names = self.faces.images, self.faces.names
+        return {
+            "people": self.counts,
+            "images": len(images),
+            "sizes": self.sizes,
+            "photos": self.material.cropped,
+            "skipped": [each._asdict() for each in self.material.skipped],
+            "doubts": [each._asdict() for each in self.material.doubts],
+            "duplicates": [[images[picture] for picture in group] for group in self.duplicates],
+            "near_duplicates": [
+                {"images": [images[first], images[second]], "correlation": correlation}
+                for first, second, correlation in self.near_duplicates
+            ],
+            "likely_wrong_labels": [
+                {"image": images[picture], "person": names[picture], "looks_like": names[lookalike]}
+                for picture, _, lookalike in self.suspects
+            ],
+            "notes": list(self.dataset.notes),
+        }
+
+
+def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress: Progress = silent) -> Audit:
+    """`quick` leaves out the search for near-duplicates and wrong labels."""
+    experiment, recipe = Experiment(dataset, Protocol(folds=_FOLDS)), Recipe(crop=crop)
+    material = experiment.material(recipe, progress)
+    groups = defaultdict(list)
+    for picture, original in enumerate(material.pool.originals.tolist()):
+        groups[original].append(picture)
+    duplicates = [group for group in groups.values() if group[1:]]
+    distinct = np.array(list(groups))
+    distinct = distinct[material.faces.usable[distinct]]
+    if quick or len(distinct) < 2:
+        return Audit(dataset, material, duplicates, [], [])
+    near = _near_duplicates(material.faces.pixels, distinct, progress)
+    repeated = np.count_nonzero(np.bincount(material.catalogue.labels[distinct]) > 1)
+    return Audit(
+        dataset, material, duplicates, near, _suspects(experiment, recipe, progress) if repeated > 1 else []
+    )
+
+
+def _near_duplicates(faces: Pixels, among: Ints, progress: Progress) -> list[NearDuplicate]:
+    """Each picture that is an earlier one saved again, resized or brightened: even their edges correlate."""
+    coarse = np.concatenate(
+        [_unit(_pooled(faces[among[block]], _COARSE)) for block in blocks(len(among), 1024)]
+    )
+    found = []
+    for block in blocks(len(among), 256, "Looking for near-duplicates", progress):
+        table = coarse[block] @ coarse[: block.stop].T
+        table[:, block][np.triu_indices(len(table))] = -1
+        nearest = table.argmax(axis=1)
+        alike = np.flatnonzero(table[np.arange(len(table)), nearest] >= _COARSE_ALIKE)
+        first, second = among[nearest[alike]], among[block][alike]
+        correlations = np.vecdot(_edges(faces[first]), _edges(faces[second])).tolist()
+        pairs = map(NearDuplicate, first.tolist(), second.tolist(), correlations)
+        found += [pair for pair in pairs if pair.correlation >= _FINE_ALIKE]
+    return sorted(found, key=lambda pair: -pair.correlation)
+
+
+def _pooled(faces: Pixels, cells: int) -> Floats:
+    count, height, width = faces.shape
+    blocked = faces.reshape(count, cells, height // cells, cells, width // cells)
+    pooled: Floats = blocked.sum(axis=2, dtype=np.float32).sum(axis=3)
+    return pooled
+
+
+def _edges(faces: Pixels) -> Floats:
+    pooled = _pooled(faces, _FINE)
+    return _unit(np.stack([np.diff(pooled, axis=1), np.diff(pooled, axis=2).swapaxes(1, 2)], axis=1))
+
+
+def _unit(pictures: Floats) -> Floats:
+    """Rows of zero mean and unit length, whose dot products are correlations."""
+    rows = pictures.reshape(len(pictures), np.prod(pictures.shape[1:]))
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    rows *= inverse_lengths(rows)
+    return rows
+
+
+def _suspects(experiment: Experiment, recipe: Recipe, progress: Progress) -> list[Suspect]:
+    """A hard picture is a little far from its own person. A mislabelled one is as far as an impostor, and is
+    as near to someone else as a genuine one."""
+    result = experiment.run(recipe, progress)
+    found, rates = result.rankings, result.trials.rates
+    if found is None or rates is None:
+        return []
+    genuine, impostor = (float(each[len(each) // 2]) for each in (rates.genuine, rates.impostor))
+    lead = found.own_distance - found.match_distances[:, 0]
+    is_near = found.match_distances[:, 0] < (2 * genuine + impostor) / 3
+    rows = np.flatnonzero((found.rank > 1) & found.named & is_near & (lead > (impostor - genuine) / 2))
+    return [
+        Suspect(int(found.probe[row]), int(found.own_picture[row]), int(found.match_pictures[row, 0]))
+        for row in rows[np.argsort(-lead[rows], kind="stable")]
+    ]

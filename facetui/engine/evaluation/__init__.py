@@ -1,0 +1,1 @@
+"""Experiments: protocols, and the figures that come of them."""

@@ -1,0 +1,82 @@
+"""Several results on the same trials, and whether the best is really better."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetui.engine.arrays import Floats
+from facetui.engine.evaluation.result import Evaluation
+from facetui.engine.evaluation.statistics import paired_p_value
+from facetui.engine.evaluation.tables import TABLES, Detail
+from facetui.engine.inputs.dataset import Skipped
+
+SIGNIFICANT = 0.05
+
+
+class Contest(NamedTuple):
+    best: str
+    other: str
+    lead: float  # in the share of trials that went right
+    p_value: float
+
+    @property
+    def is_significant(self) -> bool:
+        return self.p_value < SIGNIFICANT
+
+
+@dataclass(frozen=True)
+class Comparison:
+    results: list[Evaluation]
+    skipped: tuple[Skipped, ...] = ()
+    doubts: tuple[Skipped, ...] = ()
+
+    @property
+    def best(self) -> Evaluation:
+        """Most often right; among equals, the one with the lowest EER."""
+
+        def merit(result: Evaluation) -> tuple[float, float]:
+            outcomes, eer = result.outcomes, result.figures["eer"]
+            return float(outcomes[1].mean()) if outcomes else 0, -1 if eer is None else -eer
+
+        return max(self.results, key=merit)
+
+    @cached_property
+    def contests(self) -> list[Contest]:
+        """The best against each other result that had the same probes.
+
+        The best was picked after the fact, so p is multiplied by the number of possible pairs (Bonferroni).
+        """
+        if len(self.results) < 2 or (outcomes := (best := self.best).outcomes) is None:
+            return []
+        pictures, right = outcomes
+        probes = [best.catalogue.images[picture] for picture in pictures]
+        contests = []
+        for other in self.results:
+            if other is best or (theirs := other.outcomes) is None:
+                continue
+            if [other.catalogue.images[picture] for picture in theirs[0]] == probes:
+                p = paired_p_value(best.catalogue.labels[pictures], right, theirs[1])
+                lead = float(np.mean(right) - np.mean(theirs[1]))
+                contests.append(
+                    Contest(best.label, other.label, lead, min(1, p * comb(len(self.results), 2)))
+                )
+        return contests
+
+    def to_json(self, thresholds: Floats | None = None) -> dict[str, Any]:
+        detail = Detail(thresholds, complete=False)
+        return {
+            "results": [
+                result.summary()
+                | {"notes": list(result.notes)}
+                | {name: list(rows(result, detail)) for name, rows in TABLES.items()}
+                for result in self.results
+            ],
+            "comparisons": [
+                contest._asdict() | {"significant": contest.is_significant} for contest in self.contests
+            ],
+            "skipped": [each._asdict() for each in self.skipped],
+            "doubts": [each._asdict() for each in self.doubts],
+        }

@@ -1,0 +1,109 @@
+"""An experiment's pictures, decoded: the data set's, then those of a separate test set."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from facetui.engine.arrays import Flags, Ints
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.fingerprint import fingerprint
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.evaluation.splits import Pool
+from facetui.engine.faces import Faces
+from facetui.engine.framing import Whole
+from facetui.engine.inputs.dataset import Dataset, Skipped
+from facetui.engine.labels import label, originals, places
+from facetui.engine.loading import Loaded, load, load_like, sources
+from facetui.engine.progress import Progress
+from facetui.engine.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Material:
+    parts: list[tuple[Dataset, Loaded]]
+
+    @cached_property
+    def faces(self) -> Faces:
+        each = [loaded.faces for _, loaded in self.parts]
+        return Faces.joined(each) if each[1:] else each[0]
+
+    @property
+    def cropped(self) -> bool:
+        return self.parts[0][1].cropped
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return tuple(each for _, loaded in self.parts for each in loaded.skipped)
+
+    @property
+    def doubts(self) -> tuple[Skipped, ...]:
+        return tuple(each for _, loaded in self.parts for each in loaded.doubts)
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue.of(self.faces.names, self.faces.images, self.faces.shown)
+
+    @property
+    def people(self) -> int:
+        return len(self.catalogue.people)
+
+    @cached_property
+    def held(self) -> Flags:
+        return np.arange(len(self.faces)) >= len(self.parts[0][1].faces)
+
+    @cached_property
+    def pool(self) -> Pool:
+        # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
+        numbers = [
+            places(label([entry.person for entry in dataset.entries])[1])[loaded.entries] + 1
+            for dataset, loaded in self.parts
+        ]
+        copies = originals(self.faces.checksums.tolist())
+        return Pool(self.catalogue.labels, np.concatenate(numbers), copies, self.held)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(
+            (f"{part} {dataset.entries[entry].person}", pictures[entry])
+            for part, (dataset, loaded) in enumerate(self.parts)
+            for pictures in [sources(dataset)]
+            for entry in loaded.entries.tolist()
+        )
+
+    def pairs(self, path: str, dataset: Dataset) -> tuple[Ints, Ints, Ints]:
+        """The first pictures, second pictures and folds of a pairs file."""
+        from facetui.engine.inputs.pairs import read_pairs
+
+        pairs, loaded = read_pairs(path, dataset), self.parts[0][1]
+        wanted = np.array([pairs.first, pairs.second])
+        if len(unread := np.setdiff1d(wanted, loaded.entries)):
+            raise FacetuiError(
+                f"{path} names {dataset.entries[unread[0]].path}, which cannot be read; mend it"
+            )
+        first, second = np.searchsorted(loaded.entries, wanted)
+        return first, second, np.unique(pairs.fold, return_inverse=True)[1]
+
+    def notes(self, protocol: Protocol) -> list[str]:
+        notes = [note for dataset, _ in self.parts for note in dataset.notes]
+        if protocol.pairs:
+            return notes + ["--strangers has no effect: everyone in a fold is unseen"] * bool(
+                protocol.strangers
+            )
+        copies = self.pool.originals
+        if protocol.test:
+            if seen := np.count_nonzero(self.held & ~self.held[copies]):
+                notes.append(f"test pictures identical to an enrolled one flatter these figures: {seen:,}")
+        elif repeated := np.count_nonzero(copies != np.arange(len(copies))):
+            notes.append(f"copies of another picture, kept off the other side of each split: {repeated:,}")
+        return notes
+
+
+def gather(
+    dataset: Dataset, test: Dataset | None, recipe: Recipe, progress: Progress, framing: Whole | None = None
+) -> Material:
+    """Decode `dataset`, by `framing` if there is one, and then `test` to match it."""
+    loaded = load_like(dataset, framing, progress) if framing else load(dataset, recipe, progress)
+    tested = [(test, load_like(test, loaded.framing, progress))] if test else []
+    return Material([(dataset, loaded), *tested])

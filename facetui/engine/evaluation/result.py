@@ -1,0 +1,137 @@
+"""The outcome of one experiment, and its headline figures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetui import __version__
+from facetui.engine.arrays import Flags, Ints
+from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.rankings import Rankings, share
+from facetui.engine.evaluation.statistics import Interval, rate_interval
+from facetui.engine.evaluation.trials import Trials
+from facetui.engine.model import Model
+from facetui.engine.recipe import Recipe
+
+FP_RATES = (0.1, 0.01, 0.001, 0.0001)
+STRANGER_RATES = (0.1, 0.05, 0.01)
+
+
+class Origin(NamedTuple):
+    """What it takes to get the same figures again."""
+
+    data: str
+    protocol: str
+    seed: int | None
+    fingerprint: str
+    version: str = __version__
+
+
+class PairFolds(NamedTuple):
+    """Each pair, decided at a threshold that was chosen without its fold's people."""
+
+    first: Ints  # (pairs,) a picture of the catalogue
+    fold: Ints
+    right: Flags
+    thresholds: list[float]  # of each fold
+
+    @property
+    def accuracies(self) -> list[float]:
+        return [float(self.right[self.fold == fold].mean()) for fold in range(len(self.thresholds))]
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    label: str
+    origin: Origin
+    catalogue: Catalogue
+    trials: Trials
+    rankings: Rankings | None = None  # not for pairs, or for scores without identities
+    pairs: PairFolds | None = None
+    recipe: Recipe | None = None  # not for another system's results
+    model: Model | None = None  # of the first split
+    train_seconds: float | None = None  # for one model
+    query_seconds: float | None = None  # for one face
+    notes: tuple[str, ...] = ()
+
+    @property
+    def outcomes(self) -> tuple[Ints, Flags] | None:
+        """The pictures of the main task, and whether each went right: rank 1, or a pair's decision."""
+        if self.pairs is not None:
+            return self.pairs.first, self.pairs.right
+        if self.rankings is None or not self.rankings.enrolled.any():
+            return None
+        enrolled = self.rankings.enrolled
+        return self.rankings.probe[enrolled], self.rankings.rank[enrolled] == 1
+
+    @cached_property
+    def _events(self) -> dict[str, tuple[Ints, Flags]]:
+        """Each figure that is a share of trials: the trials' pictures, and which of them count."""
+        if self.pairs is not None:
+            return {"pair_accuracy": (self.pairs.first, self.pairs.right)}
+        if (found := self.rankings) is None:
+            return {}
+        everyone = np.ones(len(found), bool)
+        own_name = found.named & (found.rank == 1)
+        shares = {f"rank{rank}": (found.enrolled, found.rank <= rank) for rank in (1, 5, 10)} | {
+            "accuracy": (everyone, found.right),
+            "precision": (found.named, own_name),
+            "recall": (found.enrolled, own_name),
+            "strangers_let_in": (~found.enrolled, found.named),
+        }
+        return {key: (found.probe[among], events[among]) for key, (among, events) in shares.items()}
+
+    @cached_property
+    def figures(self) -> dict[str, float | None]:
+        """Rates are fractions. None stands for a figure that these trials cannot show."""
+        figures: dict[str, float | None] = {"rank1": None}
+        figures |= {key: share(events) for key, (_, events) in self._events.items()}
+        rates = self.trials.rates
+        figures |= {"eer": rates.eer, "auc": rates.auc} if rates else {"eer": None, "auc": None}
+        for rate in FP_RATES:
+            point = rates and rates.at_fp_rate(rate)
+            figures[f"fn_at_fp_{rate}"] = point.fn_rate if point else None
+        if self.rankings is not None and (open_set := self.rankings.open_set):
+            for rate in STRANGER_RATES:
+                point = open_set.at_fp_rate(rate)
+                figures[f"hits_at_strangers_{rate}"] = 1 - point.fn_rate if point else None
+        return figures | {"train_seconds": self.train_seconds, "query_seconds": self.query_seconds}
+
+    @cached_property
+    def intervals(self) -> dict[str, Interval]:
+        """95% intervals of those figures that have one."""
+        intervals = {
+            key: rate_interval(
+                self.catalogue.labels[pictures],
+                events,
+                len(pictures) if self.pairs else int(np.count_nonzero(np.bincount(pictures))),
+            )
+            for key, (pictures, events) in self._events.items()
+            if len(pictures)
+        }
+        eer = self.trials.eer_interval(self.catalogue)
+        return intervals | ({"eer": eer} if eer else {})
+
+    @property
+    def counts(self) -> dict[str, int]:
+        counts = {"genuine": len(self.trials.genuine), "impostor": len(self.trials.impostor)}
+        if self.rankings is None:
+            return counts
+        strangers = int(np.count_nonzero(~self.rankings.enrolled))
+        return {"probes": len(self.rankings), "stranger_probes": strangers, **counts}
+
+    def summary(self) -> dict[str, Any]:
+        """The recipe and the figures as JSON, with no name or face in them."""
+        rates = self.trials.rates
+        return {
+            "method": self.recipe.method if self.recipe else self.label,
+            "label": self.label,
+            **self.figures,
+            "eer_threshold": rates and self.trials.sign * rates.equal_error.threshold,
+            "intervals": {key: list(interval) for key, interval in self.intervals.items()},
+            "counts": self.counts,
+            "recipe": self.recipe and self.recipe.to_json(),
+            **self.origin._asdict(),
+        }

@@ -1,0 +1,90 @@
+"""A protocol applied to a set of pictures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from facetui.engine.arrays import Flags, Ints
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.labels import places
+
+
+@dataclass(frozen=True)
+class Pool:
+    """What splitting needs to know of the pictures. Each array is (pictures,)."""
+
+    labels: Ints
+    numbers: Ints  # each picture's place among its person's, from 1
+    originals: Ints  # the first picture that is identical to each, which is usually itself
+    held: Flags  # belongs to a separate test set
+
+
+class Split(NamedTuple):
+    tested: Ints
+    eligible: Flags  # may be enrolled unless tested; shared by the folds of a draw, which can be many
+
+    @property
+    def enrolled(self) -> Ints:
+        enrolled = self.eligible.copy()
+        enrolled[self.tested] = False
+        return np.flatnonzero(enrolled)
+
+
+def make_splits(pool: Pool, protocol: Protocol, seed: int) -> list[Split]:
+    random = np.random.default_rng(seed)
+    drawn = (split for _ in range(protocol.repeats) for split in _draw(pool, protocol, random))
+    splits = [split for split in drawn if len(split.tested)]
+    if not splits:
+        most = np.bincount(pool.labels[pool.originals == np.arange(len(pool.labels))]).max()
+        raise FacetuiError(
+            f"nothing is left to test with {protocol}, since no one has more than {most} distinct "
+            f"picture{'s' * int(most > 1)}; add pictures, enrol fewer, or give a test set with --test"
+        )
+    if not len(splits[0].enrolled):
+        raise FacetuiError(f"no picture is enrolled with {protocol}; choose pictures that people have")
+    return splits
+
+
+def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterator[Split]:
+    stranger = _strangers(pool, protocol.strangers, random)
+    if protocol.test:
+        yield Split(np.flatnonzero(pool.held), ~stranger)
+        return
+    if protocol.enroll_pictures or protocol.test_pictures:
+        yield _chosen(pool, protocol, stranger)
+        return
+
+    # Only the first of identical pictures takes part, so none can sit on both sides.
+    distinct = pool.originals == np.arange(len(pool.labels))
+    shuffled = random.permutation(np.flatnonzero(distinct))
+    shuffled = shuffled[np.argsort(pool.labels[shuffled], kind="stable")]
+    labels = pool.labels[shuffled]
+    owned = np.bincount(labels)[labels]
+    eligible = distinct & ~stranger
+    if protocol.folds or protocol.leave_one_out:
+        # Dealt like cards, so that each person is spread over the folds. An only picture stays enrolled.
+        deck = shuffled[(owned > 1) | stranger[shuffled]]
+        folds = protocol.folds or len(deck)
+        yield from (Split(np.sort(deck[fold::folds]), eligible) for fold in range(folds))
+    else:
+        quota = protocol.per_person or (owned + 1) // 2
+        yield Split(np.sort(shuffled[(places(labels) >= quota) | stranger[shuffled]]), eligible)
+
+
+def _chosen(pool: Pool, protocol: Protocol, stranger: Flags) -> Split:
+    enrol = np.isin(pool.numbers, protocol.enroll_pictures or ())
+    test = np.isin(pool.numbers, protocol.test_pictures or ())
+    eligible = (enrol if protocol.enroll_pictures else ~test) & ~stranger
+    tested = test if protocol.test_pictures else ~enrol
+    return Split(np.flatnonzero(tested & ~np.isin(pool.originals, pool.originals[eligible])), eligible)
+
+
+def _strangers(pool: Pool, count: int, random: np.random.Generator) -> Flags:
+    """Which pictures belong to `count` people drawn from those who could be enrolled."""
+    people = np.flatnonzero(np.bincount(pool.labels[~pool.held]))
+    if count >= len(people):
+        raise FacetuiError(f"--strangers must be fewer than the {len(people)} people, not {count}")
+    return np.isin(pool.labels, random.permutation(people)[:count])

@@ -1,0 +1,139 @@
+"""From a picture to its faces: whole if it is a face crop, else cut out of the photo."""
+
+import os
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from facetui.engine.arrays import Pixels
+from facetui.engine.detect.boxes import Box, Detection, main_face_first, main_face_is_clear
+from facetui.engine.files import StrPath
+from facetui.engine.inputs.images import Decoded, from_array, read_image
+from facetui.engine.options import Size
+
+if TYPE_CHECKING:
+    from facetui.engine.detect.cutting import Frame
+
+Source = StrPath | NDArray[Any]
+"""A picture: its path, or its pixels."""
+
+_ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
+_FACES_ACROSS = 50  # a face smaller than this share of a photo is too small to recognise
+_THUMBNAIL = 100  # a picture with no side longer than this is never a photo
+
+
+class Face(NamedTuple):
+    pixels: Pixels  # (height, width) at the recipe's size
+    shape: tuple[int, int]  # width and height before resizing
+    colour: tuple[float, ...]  # mean red, green and blue
+    box: Box | None = None  # in the upright picture; None where all of it was used
+    is_main: bool = True  # clearly the picture's main face
+
+
+def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> Decoded:
+    if isinstance(source, np.ndarray):
+        image = from_array(source)
+        return Decoded(image, image.size)
+    return read_image(source, at_least=at_least)
+
+
+def source_name(source: Source) -> str:
+    return "array" if isinstance(source, np.ndarray) else os.fspath(source)
+
+
+def faces_in(image: Image.Image) -> list[Detection]:
+    """The faces large enough to recognise, the main one first."""
+    from facetui.engine.detect.trained import find_faces
+
+    return main_face_first(find_faces(image, min_size=max(image.size) // _FACES_ACROSS), image.size)
+
+
+def photo_faces(image: Image.Image) -> list[Detection]:
+    """As `faces_in`, but none if the picture is a face crop already."""
+    if max(image.size) <= _THUMBNAIL:
+        return []
+    from facetui.engine.detect.cutting import is_photo
+
+    found = faces_in(image)
+    return found if is_photo(image, found) else []
+
+
+@dataclass(frozen=True)
+class Whole:
+    """Every picture is one face. The other framings fall back on this."""
+
+    size: Size
+
+    def faces(self, source: Source, most: int | None = None) -> list[Face]:
+        """At least one, the main face first."""
+        picture = open_picture(source)
+        found = self._find(picture)
+        if not found:
+            return [self._whole(picture)]
+        main = self._cut(picture, found[0], main_face_is_clear(found, picture.image.size))
+        return [main, *(self._cut(picture, each, False) for each in found[1:most])]
+
+    def _find(self, picture: Decoded) -> list[Detection]:
+        return []
+
+    @property
+    def frame(self) -> "Frame":
+        from facetui.engine.detect.cutting import PHOTO_FRAME
+
+        return PHOTO_FRAME
+
+    def _whole(self, picture: Decoded) -> Face:
+        image = picture.image
+        grey = image if image.mode == "L" else image.convert("L")
+        resized = grey if grey.size == self.size else grey.resize(self.size, Image.Resampling.BILINEAR)
+        pixels = np.frombuffer(resized.tobytes(), np.uint8).reshape(self.size[::-1])
+        return Face(pixels, picture.full_size, _mean_colour(image))
+
+    def _cut(self, picture: Decoded, found: Detection, is_main: bool) -> Face:
+        from facetui.engine.detect.cutting import crop_box, cut_face
+
+        image, zoom = picture.image, picture.full_size[0] / picture.image.width
+        crop = crop_box(found, self.frame)
+        x, y, width, height = found.box
+        return Face(
+            cut_face(image, found, self.frame, self.size),
+            (round(crop.width * zoom), round(crop.height * zoom)),
+            _mean_colour(image.crop((x, y, x + width, y + height))),
+            Box(*(round(side * zoom) for side in found.box)),
+            is_main,
+        )
+
+
+@dataclass(frozen=True)
+class FromPhotos(Whole):
+    """Faces are found, and all framed alike."""
+
+    def _find(self, picture: Decoded) -> list[Detection]:
+        return faces_in(picture.image)
+
+
+@dataclass(frozen=True)
+class LikeCrops(Whole):
+    """Ready-made crops are left alone, and a photo's faces are cut to match them."""
+
+    examples: Pixels  # some of the crops
+    aspect: float
+    usual_shapes: frozenset[tuple[int, int]]  # a picture of one of these is a crop without looking
+
+    def _find(self, picture: Decoded) -> list[Detection]:
+        return [] if picture.full_size in self.usual_shapes else photo_faces(picture.image)
+
+    @cached_property
+    def frame(self) -> "Frame":
+        from facetui.engine.detect.cutting import learn_frame
+
+        return learn_frame(self.examples, self.aspect)
+
+
+def _mean_colour(image: Image.Image) -> tuple[float, ...]:
+    mean = image.resize((1, 1), Image.Resampling.BOX).getpixel((0, 0))
+    return mean if isinstance(mean, tuple) else (mean or 0,) * 3

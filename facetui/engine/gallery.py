@@ -1,0 +1,61 @@
+"""The enrolled faces: everything that a model is learnt from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from facetui.engine.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.errors import FacetuiError
+from facetui.engine.faces import Faces, checksums, unsquash
+from facetui.engine.labels import label
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Its order depends only on the names and the pixels, so how the faces arrived changes nothing."""
+
+    people: list[str]
+    labels: Ints  # (faces,) ascending
+    faces: Pixels  # (faces, height, width)
+    shapes: Ints  # (faces, 2): width and height before resizing
+    colours: Floats  # (faces, 3): mean red, green and blue
+
+    @classmethod
+    def of(cls, faces: Faces, chosen: Ints | None = None) -> Self:
+        """Of the `chosen` faces (all by default), those that can be learnt from, each once."""
+        chosen = np.arange(len(faces)) if chosen is None else chosen
+        chosen = chosen[faces.usable[chosen]]
+        if not len(chosen):
+            raise FacetuiError(
+                "no picture shows a face to learn from; see what `facetui dataset` says of them"
+            )
+        people, labels = label([faces.names[each] for each in chosen])
+        keys = np.column_stack([labels, faces.checksums[chosen]])
+        order = np.lexsort(keys.T[::-1])
+        order = order[np.append(True, np.diff(keys[order], axis=0).any(axis=1))]
+        chosen = chosen[order]
+        return cls(people, labels[order], faces.pixels[chosen], faces.shapes[chosen], faces.colours[chosen])
+
+    def as_faces(self) -> Faces:
+        names = [self.people[each] for each in self.labels]
+        return Faces(names, names, self.faces, self.shapes, self.colours, np.ones(len(names), bool))
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        return dict(zip(self.people, np.bincount(self.labels).tolist(), strict=True))
+
+    @cached_property
+    def aspect(self) -> float:
+        """Width over height of a typical face before it was resized."""
+        return float(np.sort(self.shapes[:, 0] / self.shapes[:, 1])[len(self.shapes) // 2])
+
+    def portrait(self, person: int) -> Pixels:
+        """One of a person's faces, as it should be shown."""
+        first = int(np.searchsorted(self.labels, person))
+        return unsquash(self.faces[first], self.shapes[first, 0] / self.shapes[first, 1])
+
+    def holds(self, faces: Faces) -> Flags:
+        """Whether each of `faces` is identical to an enrolled one."""
+        return np.isin(faces.checksums, checksums(self.faces))

@@ -1,0 +1,76 @@
+"""Work on many pictures, spread over the cores."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from time import perf_counter
+from typing import TypeVar
+
+from facetui.engine.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_WORTH_SHARING = 0.15  # seconds of work that repay starting workers
+_CHUNK = 0.03  # seconds of work in one message
+_MOST_WORKERS = 8
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], stage: str, progress: Progress
+) -> Iterator[Result]:
+    """`work` applied to each item, in order. It starts alone, and calls in help once the job proves long."""
+    started = reported = perf_counter()
+    workers = min(_cores(), _MOST_WORKERS)
+    progress(stage, 0, len(items))
+    for done, item in enumerate(items, 1):
+        yield work(item)
+        if perf_counter() - reported < _CHUNK:
+            continue
+        progress(stage, done, len(items))
+        reported = perf_counter()
+        each = (reported - started) / done
+        if workers > 1 and len(items) - done > 1 and each * (len(items) - done) > _WORTH_SHARING:
+            step = max(1, int(_CHUNK / each))
+            chunks = [items[start : start + step] for start in range(done, len(items), step)]
+            with closing(_shared(partial(_apply, work), chunks, workers)) as batches:
+                for batch in batches:
+                    yield from batch
+                    done += len(batch)
+                    progress(stage, done, len(items))
+            return
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _apply(work: Callable[[Item], Result], chunk: Sequence[Item]) -> list[Result]:
+    return [work(item) for item in chunk]
+
+
+def _shared(
+    work: Callable[[Item], Result], chunks: list[Item], workers: int
+) -> Generator[Result, None, None]:
+    """Small pictures are decoded mostly in Python, so only processes help; but forking is safe only on Linux,
+    and only in a program with one thread."""
+    import multiprocessing
+    from multiprocessing.pool import ThreadPool
+
+    may_fork = sys.platform == "linux" and threading.active_count() == 1
+    if may_fork and not multiprocessing.current_process().daemon:
+        pool = multiprocessing.get_context("fork").Pool(workers, _leave_signals_to_parent)
+    else:
+        pool = ThreadPool(workers)
+    with pool:
+        yield from pool.imap(work, chunks)
+
+
+def _leave_signals_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE):
+        signal.signal(ending, signal.SIG_DFL)

@@ -1,0 +1,96 @@
+"""The report on a data set."""
+
+from collections.abc import Sequence
+
+from facetui.engine.audit import Audit
+from facetui.engine.inputs.dataset import Skipped
+from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
+from facetui.render.figures import counted, people, short_path
+
+_LISTED = 20
+_SHOWN = 4
+
+
+def dataset_report(audit: Audit) -> Document:
+    faces, counts = audit.faces, audit.counts
+
+    def portrait(picture: int) -> Portrait:
+        return Portrait(faces.shown(picture), [faces.names[picture], short_path(faces.images[picture])])
+
+    def finding(
+        title: str, columns: list[str], rows: list[list[str]], groups: Sequence[Sequence[int]]
+    ) -> Document:
+        shown = [[portrait(picture) for picture in group[:3]] for group in groups[:_SHOWN]]
+        return [_listed(title, columns, rows), Portraits("", shown)] if rows else []
+
+    def named(picture: int) -> str:
+        return f"{short_path(faces.images[picture])} ({faces.names[picture]})"
+
+    most = sorted(counts.items(), key=lambda item: -item[1]) if len(counts) > 2 * _LISTED else counts.items()
+    problems = [
+        *_reasons("Skipped", audit.material.skipped),
+        *_reasons("In doubt", audit.material.doubts),
+        *finding(
+            "Duplicates",
+            ["identical pictures"],
+            [[", ".join(map(named, group))] for group in audit.duplicates],
+            audit.duplicates,
+        ),
+        *finding(
+            "Near-duplicates",
+            ["picture", "is nearly", ">correlation"],
+            [[named(first), named(second), f"{alike:.3f}"] for first, second, alike in audit.near_duplicates],
+            [pair[:2] for pair in audit.near_duplicates],
+        ),
+        *finding(
+            "Likely wrong labels",
+            ["picture", "looks like"],
+            [[named(picture), faces.names[lookalike]] for picture, _, lookalike in audit.suspects],
+            audit.suspects,
+        ),
+    ]
+    rows = [[person, str(count)] for person, count in most]
+    return [
+        Table("", ["person", ">pictures"], rows[: 2 * _LISTED], max(len(rows) - 2 * _LISTED, 0)),
+        *problems,
+        Heading(audit.dataset.name),
+        dataset_facts(audit),
+        *(Remark(note, "doubt") for note in audit.dataset.notes),
+    ]
+
+
+def dataset_facts(audit: Audit) -> Facts:
+    counts, sizes = audit.counts, audit.sizes
+    least, most = min(counts.values()), max(counts.values())
+    each = f"{least} each" if least == most else f"{least} to {most} each"
+    common = ", ".join(f"{size} ({count:,})" for size, count in list(sizes.items())[:3])
+    found = [
+        counted(len(items), noun, plural)
+        for items, noun, plural in (
+            (audit.material.skipped, "skipped", "skipped"),
+            (audit.material.doubts, "in doubt", "in doubt"),
+            (audit.duplicates, "set of duplicates", "sets of duplicates"),
+            (audit.near_duplicates, "near-duplicate", ""),
+            (audit.suspects, "likely wrong label", ""),
+        )
+        if items
+    ]
+    return Facts(
+        [
+            ("holds", f"{people(len(counts))}, {counted(len(audit.faces), 'picture')} ({each})"),
+            (
+                "kind",
+                "photos, cut to their main face" if audit.material.cropped else "face crops, used whole",
+            ),
+            ("sizes", common + (f" and {len(sizes) - 3:,} more" if len(sizes) > 3 else "")),
+            ("problems", ", ".join(found) or "none found"),
+        ]
+    )
+
+
+def _listed(title: str, columns: list[str], rows: list[list[str]]) -> Table:
+    return Table(title, columns, rows[:_LISTED], max(len(rows) - _LISTED, 0))
+
+
+def _reasons(title: str, pictures: Sequence[Skipped]) -> Document:
+    return [_listed(title, ["file", "reason"], [list(each) for each in pictures])] if pictures else []

@@ -1,0 +1,65 @@
+"""Numbers as people read them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+TITLES = {
+    "rank1": "rank-1",
+    "rank5": "rank-5",
+    "rank10": "rank-10",
+    "pair_accuracy": "pair accuracy",
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "strangers_let_in": "strangers let in",
+    "eer": "EER",
+}
+
+
+def percent(rate: float | None) -> str:
+    """With as many decimals as it takes for a rate that is not 0 or 100% not to look it."""
+    if rate is None:
+        return "-"
+    decimals = 1
+    while 0 < min(rate, 1 - rate) < 10 ** -(decimals + 2) and decimals < 6:
+        decimals += 1
+    return f"{100 * rate:.{decimals}f}%"
+
+
+def distance(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value + 0.0:#.4g}".rstrip(".")
+
+
+def threshold(value: float) -> str:
+    """In full, so that typing it gives the same counts."""
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "-"
+    if seconds >= 1:
+        return f"{seconds:.1f} s"
+    return f"{1000 * seconds:.0f} ms" if seconds >= 0.01 else f"{1000 * seconds:.2g} ms"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def people(count: int) -> str:
+    return counted(count, "person", "people")
+
+
+def with_interval(summary: Mapping[str, Any], key: str) -> str:
+    """A figure of `Evaluation.summary`, with its 95% interval if it has one."""
+    interval = summary["intervals"].get(key)
+    spread = f" ({percent(interval[0]).rstrip('%')} to {percent(interval[1])})" if interval else ""
+    return percent(summary.get(key)) + spread
+
+
+def short_path(path: str) -> str:
+    """The folder and the file, which is enough to tell pictures apart."""
+    return "/".join(path.split("/")[-2:])

@@ -1,0 +1,141 @@
+"""A model, and its answers, in words and faces."""
+
+from collections.abc import Sequence
+
+from facetui.engine.model import Model
+from facetui.engine.recognition import Answer, Verification, shown
+from facetui.engine.verdicts import Verdict
+from facetui.render import figures
+from facetui.render.document import Document, Facts, Portrait, Portraits, Remark, Table, Tone
+from facetui.render.figures import counted, distance, percent
+
+VERDICT_TONES: dict[Verdict, Tone] = {
+    Verdict.KNOWN: "good",
+    Verdict.UNKNOWN: "doubt",
+    Verdict.NOT_A_FACE: "bad",
+}
+_IN_FULL = 8  # answers; more become a table
+_NAMED = 60
+
+
+def model_facts(model: Model) -> Facts:
+    recipe, gallery, space, thresholds = model.recipe, model.gallery, model.space, model.thresholds
+    rate = f"calibrated to let in {100 * recipe.stranger_rate:g}% of strangers"
+    usual = rate if model.method.fixed_threshold is None else "the method's own rule"
+    pair = "" if thresholds.pair is None else f", {figures.threshold(thresholds.pair)} between two pictures"
+    framing = "cut from photos" if model.cropped else "used whole"
+    return Facts(
+        [
+            ("recipe", recipe.label),
+            ("enrolled", f"{figures.people(len(gallery.people))}, {counted(len(gallery.faces), 'face')}"),
+            ("faces", f"{recipe.size}, {framing}"),
+            (
+                "face space",
+                f"{counted(len(space.eigenvalues), 'eigenface')}, {percent(model.variance)} of the variance",
+            ),
+            (
+                "threshold",
+                f"{figures.threshold(thresholds.identify)} ({usual if recipe.threshold is None else 'given'})",
+            ),
+            ("to verify", f"{figures.threshold(thresholds.claim)} for a name{pair}"),
+        ]
+    )
+
+
+def model_report(model: Model) -> Document:
+    counts = model.gallery.counts
+    names = ", ".join(f"{person} ({count})" for person, count in list(counts.items())[:_NAMED])
+    more = f" and {len(counts) - _NAMED:,} more" if len(counts) > _NAMED else ""
+    notes = [Remark(note, "doubt") for note in model.notes]
+    return [*learning_curve(model), model_facts(model), Facts([("people", names + more)]), *notes]
+
+
+def learning_curve(model: Model) -> Document:
+    if not model.curve:
+        return []
+    from facetui.render.curves import learning
+
+    return [learning(model.curve)]
+
+
+def outcome(answer: Answer) -> str:
+    """The name, or why there is none."""
+    return answer.person or answer.verdict.words
+
+
+def evidence(answer: Answer) -> str:
+    margin = "" if answer.margin is None else f", margin {distance(answer.margin)} to the runner-up"
+    return f"distance {distance(answer.matches[0].distance)}, threshold {figures.threshold(answer.threshold)}{margin}"
+
+
+def answer_portraits(model: Model, answer: Answer) -> list[Portrait]:
+    """The probe, then its ranked people."""
+    return [
+        Portrait(shown(answer.face), ["probe", answer.verdict.words]),
+        *(
+            Portrait(
+                model.gallery.portrait(match.label),
+                [f"{rank}. {match.person}", distance(match.distance)],
+                "good" if match.person == answer.person else "",
+            )
+            for rank, match in enumerate(answer.matches, 1)
+        ),
+    ]
+
+
+def answers_report(model: Model, answers: Sequence[Answer], pictures: bool) -> Document:
+    if len(answers) > _IN_FULL:
+        return _answers_table(answers)
+    blocks: Document = []
+    for answer in answers:
+        blocks += [
+            Remark(f"{_place(answer)}: {outcome(answer)}", VERDICT_TONES[answer.verdict]),
+            Remark(evidence(answer)),
+        ]
+        if pictures:
+            blocks.append(Portraits("", [answer_portraits(model, answer)], rows=7))
+        else:
+            rows = [
+                [str(n), match.person, distance(match.distance)] for n, match in enumerate(answer.matches, 1)
+            ]
+            blocks.append(Table("", [">rank", "person", ">distance"], rows))
+    return blocks
+
+
+def verification_report(result: Verification) -> Document:
+    if not result.is_face:
+        text = f"no: {result.image} against {result.against} is not a comparison of faces"
+    else:
+        text = f"yes: {result.image} matches" if result.accepted else f"no: {result.image} does not match"
+        text += f" {result.against}"
+    names = (figures.short_path(result.image), figures.short_path(result.against))
+    return [
+        Remark(text, "good" if result.accepted else "bad"),
+        Remark(f"distance {distance(result.distance)}, threshold {figures.threshold(result.threshold)}"),
+        Portraits("", [[Portrait(face, [name]) for face, name in zip(result.faces, names, strict=True)]]),
+    ]
+
+
+def _place(answer: Answer) -> str:
+    return f"{answer.image} at {answer.box.x},{answer.box.y}" if answer.box else answer.image
+
+
+def _answers_table(answers: Sequence[Answer]) -> Document:
+    rows = [
+        [
+            figures.short_path(_place(each)),
+            each.verdict.words,
+            each.matches[0].person,
+            distance(each.matches[0].distance),
+            distance(each.margin),
+        ]
+        for each in answers
+    ]
+    tallies = [(verdict.words, sum(each.verdict is verdict for each in answers)) for verdict in Verdict]
+    total = ", ".join(f"{count:,} {words}" for words, count in tallies)
+    return [
+        Table("", ["picture", "verdict", "closest", ">distance", ">margin"], rows),
+        Remark(
+            f"{counted(len(answers), 'face')} at threshold {figures.threshold(answers[0].threshold)}: {total}"
+        ),
+    ]
