@@ -72,15 +72,22 @@ class Picture:
         height = max(rows * cell_height // 6, 1) * 6
         width = columns * cell_width
         # An enlarged picture loses no detail to dots of two or three pixels, which take far fewer bytes.
-        dot = min(max(round(height / max(len(self.pixels), 1) - 0.25), 1), 3)
+        # Colour costs three times as much, so it takes to them sooner.
+        zoom = height / len(self._plainest)
+        dot = min(max(round(zoom + (0.25 if self._plainest.ndim == 3 else -0.25)), 1), 3)
         dots = np.asarray(self._resized(-(-width // dot), height // dot))
         pixels = dots.repeat(dot, axis=0).repeat(dot, axis=1)[:, :width]
-        return sixel.encode(pixels, _SIXEL_BYTES + _SIXEL_BYTES_A_CELL * columns * rows)
+        budget = _SIXEL_BYTES + _SIXEL_BYTES_A_CELL * columns * rows
+        return sixel.encode(pixels, budget, colours=128 if dot == 1 else 72)
+
+    @cached_property
+    def _plainest(self) -> Pixels:
+        """The pixels, as greys if they have no colour."""
+        pixels = self.pixels if self.pixels.size else np.zeros((1, 1), np.uint8)
+        return pixels[..., 0] if pixels.ndim == 3 and (pixels[..., 1:] == pixels[..., :1]).all() else pixels
 
     def _resized(self, width: int, height: int) -> Image.Image:
-        pixels = self.pixels if self.pixels.size else np.zeros((1, 1), np.uint8)
-        if pixels.ndim == 3 and (pixels[..., 1:] == pixels[..., :1]).all():
-            pixels = pixels[..., 0]
+        pixels = self._plainest
         method = Image.Resampling.BILINEAR if height > len(pixels) else Image.Resampling.BICUBIC
         return Image.fromarray(pixels).resize((width, height), method, reducing_gap=3)
 

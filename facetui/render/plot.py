@@ -24,6 +24,7 @@ _INKS = [None, _BOLD, *(Style(color=colour) for colour in COLOURS)]
 _MARK_INK = 1
 _USUAL_COLUMNS = 100
 _SPACING = 2
+_ROOMY = 12  # rows
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class TerminalPlot:
     def lines(self, columns: int) -> list[Line]:
         """The plot's lines, none wider than `columns`."""
         heading, footing = self._captions(columns)
-        roomy = self.rows >= 12  # otherwise the x labels sit on the axis itself
+        roomy = self.rows >= _ROOMY  # otherwise the x labels sit on the axis itself
         height = max(self.rows - len(heading) - len(footing) - 1 - roomy, 1)
         x, y = scales(self.plot)
         y_ticks = y.ticks(lambda _: (1.8 if height > 5 else 1.2) / height)
@@ -176,8 +177,11 @@ class TerminalPlot:
         footing = _packed(entries, columns)[:spare]
         if x_name:
             gap = columns - x_name[0].cell_length
-            if footing and (left := gap - Segment.get_line_length(footing[0])) >= _SPACING:
-                footing[0] += [Segment(" " * left), *x_name]
+            # Where rows are scarce, the x axis's name takes any line with room for it.
+            for line in footing[:1] if self.rows >= _ROOMY else footing + heading:
+                if (left := gap - Segment.get_line_length(line)) >= _SPACING:
+                    line += [Segment(" " * left), *x_name]
+                    break
             else:
                 footing.insert(0, [Segment(" " * gap), *x_name])
         return heading, footing

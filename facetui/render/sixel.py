@@ -13,24 +13,23 @@ from PIL import Image
 from facetui.engine.arrays import Pixels
 
 _MOST_GREYS, _FEWEST_GREYS = 32, 16
-_COLOURS = 128
 # Always in the palette, for what is small but vivid, such as the box round a face.
 _VIVID = [value for colour in product((0, 128, 255), repeat=3) for value in colour]
 
 
-def encode(pixels: Pixels, budget: int) -> str:
+def encode(pixels: Pixels, budget: int, colours: int = 128) -> str:
     """The escape sequence that draws `pixels`, (height, width) or (height, width, 3), at the cursor.
 
-    A grey picture gives up to half its greys to come near `budget` bytes.
+    A grey picture gives up to half its greys to come near `budget` bytes; any other has `colours`.
     """
-    sequence = _encode(pixels, _MOST_GREYS)
+    sequence = _encode(pixels, _MOST_GREYS if pixels.ndim == 2 else colours)
     if pixels.ndim == 2 and len(sequence) > budget:
         return _encode(pixels, max(_MOST_GREYS * budget // len(sequence), _FEWEST_GREYS))
     return sequence
 
 
-def _encode(pixels: Pixels, greys: int) -> str:
-    indices, palette = _quantise(pixels, greys)
+def _encode(pixels: Pixels, tones: int) -> str:
+    indices, palette = _quantise(pixels, tones)
     passes = _passes(indices, len(palette))
     used = passes.any(axis=2)
     if pixels.ndim == 2:
@@ -48,15 +47,15 @@ def _encode(pixels: Pixels, greys: int) -> str:
     return f'\x1bP0;1;0q"1;1;{width};{height}{registers}{body}\x1b\\'
 
 
-def _quantise(pixels: Pixels, greys: int) -> tuple[Pixels, Pixels]:
+def _quantise(pixels: Pixels, tones: int) -> tuple[Pixels, Pixels]:
     """Each pixel's place in a palette, (height, width), and that palette, (colours, 3)."""
     if pixels.ndim == 2:
-        nearest = np.rint(np.linspace(0, greys - 1, 256)).astype(np.uint8)
-        levels = np.rint(np.linspace(0, 255, greys)).astype(np.uint8)
+        nearest = np.rint(np.linspace(0, tones - 1, 256)).astype(np.uint8)
+        levels = np.rint(np.linspace(0, 255, tones)).astype(np.uint8)
         return nearest.take(pixels), np.repeat(levels[:, None], 3, axis=1)
     image = Image.fromarray(pixels)
     # Median cut is kind to skin but slow, so it sees only a sample.
-    sample = image.resize((64, 64), Image.Resampling.NEAREST).quantize(_COLOURS - len(_VIVID) // 3, kmeans=2)
+    sample = image.resize((64, 64), Image.Resampling.NEAREST).quantize(tones - len(_VIVID) // 3, kmeans=2)
     sample.putpalette([*(sample.getpalette() or ()), *_VIVID])
     indices = np.asarray(image.quantize(palette=sample, dither=Image.Dither.NONE))
     return indices, np.array(sample.getpalette(), np.uint8).reshape(-1, 3)[: int(indices.max()) + 1]

@@ -53,7 +53,9 @@ def choose_graphics(choice: Choice = "auto") -> Graphics:
     replies = _ask()
     cell = cell or _replied_cell(replies)
     sixel = cell is not None and _claims_sixel(replies) and _tmux_passes_sixel(term)
-    if os.environ.get("NO_COLOR") or not unicode or not _has_greys(term):
+    # A terminal with a name of its own, such as foot, has plenty of colours for sixel.
+    tones = _has_greys(term) or (sixel and not term.startswith(("xterm", "vt")))
+    if os.environ.get("NO_COLOR") or not unicode or not tones:
         mode = "ascii"
     else:
         mode = "sixel" if sixel else "blocks"

@@ -58,6 +58,7 @@ def test_a_terminal_that_confirms_sixel_gets_it():
         (b"", {"patience": 0.05}, "blocks"),
         (CELL + WITH_SIXEL, {"TERM": "xterm"}, "ascii"),
         (CELL + WITH_SIXEL, {"TERM": "tmux-256color"}, "blocks"),
+        (CELL + WITH_SIXEL, {"TERM": "foot"}, "sixel"),
         (CELL + WITH_SIXEL, {"NO_COLOR": "1"}, "ascii"),
         (CELL + WITH_SIXEL, {"PYTHONIOENCODING": "latin-1"}, "ascii"),
     ],

@@ -201,6 +201,13 @@ def test_a_terminal_without_unicode_gets_only_ascii(start):
     assert tty.received.isascii() and b"\\u" not in tty.received
 
 
+def test_a_hang_up_ends_the_app(start):
+    tty = start("sixel")
+    with Path(os.devnull).open() as nothing:
+        os.dup2(nothing.fileno(), tty.fd)
+    assert tty.child.wait(20) is not None
+
+
 if __name__ == "__main__":
     terminal.PATIENCE, surface.SETTLE = 0.05, float(sys.argv[2])
     Probes(terminal.choose_graphics(sys.argv[1])).run()
