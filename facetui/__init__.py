@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
+    from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
     from facetui.api.models import enroll, forget, load, recognize, save, train, verify
     from facetui.engine.errors import FacetuiError, FacetuiWarning
     from facetui.engine.model import Model
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 # Each name is imported when it is first used, so that `facetui --help` does not wait for numpy.
 _HOMES = {
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
+    "api.inspection": "eigenfaces explain morph reconstruct",
     "api.models": "enroll forget load recognize save train verify",
     "engine.errors": "FacetuiError FacetuiWarning",
     "engine.model": "Model",
@@ -30,11 +32,15 @@ __all__ = [
     "Recipe",
     "Verdict",
     "dataset",
+    "eigenfaces",
     "enroll",
     "evaluate",
+    "explain",
     "forget",
     "load",
+    "morph",
     "recognize",
+    "reconstruct",
     "save",
     "save_report",
     "save_scores",

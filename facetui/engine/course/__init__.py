@@ -1,0 +1,1 @@
+"""The files and conventions of the eigenfaces course program."""

@@ -1,0 +1,1 @@
+"""Seeing inside a face space and a match, as pictures."""
