@@ -71,7 +71,7 @@ def sweep(
     notice: Notice = warn,
     **options: Any,
 ) -> Sweep:
-    """Rank-1 and EER against the number of components, with a curve for each recipe (eigenfaces by default)."""
+    """Rank-1 and EER against the number of components, for each recipe (eigenfaces by default)."""
     counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(components)]
     experiment, recipes = _plan(pictures, names, test_names, person, {"method": "eigenfaces"} | options)
     result = run_sweep(experiment, recipes, counts, progress)

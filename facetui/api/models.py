@@ -22,7 +22,7 @@ from facetui.engine.faces import Faces
 from facetui.engine.framing import Source
 from facetui.engine.gallery import Gallery
 from facetui.engine.inputs.dataset import Dataset, Entry
-from facetui.engine.inputs.names import composed
+from facetui.engine.inputs.names import person_name
 from facetui.engine.loading import InMemory, load_like, sources
 from facetui.engine.loading import load as load_faces
 from facetui.engine.model import Model
@@ -71,7 +71,7 @@ def enroll(
     notice: Notice = warn,
 ) -> Model:
     """A new model that also has these pictures: all as `name`, or as their data sets name them."""
-    if name is not None and not (name := composed(name).strip()):
+    if name is not None and not (name := person_name(name)):
         raise FacetuiError("the name to enrol is empty; give one")
     parts = []
     for dataset in datasets_of(pictures, person):

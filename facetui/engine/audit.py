@@ -133,23 +133,22 @@ def _edges(faces: Pixels) -> Floats:
 
 def _unit(pictures: Floats) -> Floats:
     """Rows of zero mean and unit length, whose dot products are correlations."""
-    rows = pictures.reshape(len(pictures), np.prod(pictures.shape[1:]))
+    rows: Floats = pictures.reshape(len(pictures), np.prod(pictures.shape[1:]))
     rows = rows - rows.mean(axis=1, keepdims=True)
     rows *= inverse_lengths(rows)
     return rows
 
 
 def _suspects(experiment: Experiment, recipe: Recipe, progress: Progress) -> list[Suspect]:
-    """A hard picture is a little far from its own person. A mislabelled one is as far as an impostor, and is
-    as near to someone else as a genuine one."""
+    """A hard picture loses narrowly. A mislabelled one is named as someone else, who leads by a good part of
+    the usual gap between genuine and impostor distances."""
     result = experiment.run(recipe, progress)
     found, rates = result.rankings, result.trials.rates
     if found is None or rates is None:
         return []
     genuine, impostor = (float(each[len(each) // 2]) for each in (rates.genuine, rates.impostor))
     lead = found.own_distance - found.match_distances[:, 0]
-    is_near = found.match_distances[:, 0] < (2 * genuine + impostor) / 3
-    rows = np.flatnonzero((found.rank > 1) & found.named & is_near & (lead > (impostor - genuine) / 2))
+    rows = np.flatnonzero((found.rank > 1) & found.named & (lead > (impostor - genuine) / 3))
     return [
         Suspect(int(found.probe[row]), int(found.own_picture[row]), int(found.match_pictures[row, 0]))
         for row in rows[np.argsort(-lead[rows], kind="stable")]

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +37,7 @@ def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
             return
         target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".facetui-{os.urandom(6).hex()}.part")
+        draft = target.with_name(_draft_name(target, os.urandom(6).hex()))
         mode = 0o600 if private else 0o666
         try:
             with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
@@ -48,3 +49,14 @@ def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def discard_drafts(path: StrPath) -> None:
+    """Remove what killed writers of `path` left behind. No other writer may be at work."""
+    target = Path(path).resolve()
+    for draft in target.parent.glob(_draft_name(target, "*")):
+        draft.unlink(missing_ok=True)
+
+
+def _draft_name(target: Path, unique: str) -> str:
+    return f".facetui-{zlib.crc32(os.fsencode(target.name)):08x}-{unique}.part"

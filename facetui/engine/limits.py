@@ -33,5 +33,5 @@ def require_memory(needed: float, work: str, mend: str) -> None:
     available = memory_available()
     if needed > available:
         raise FacetuiError(
-            f"{work} needs about {needed / 1e9:.1f} GB of memory and there is {available / 1e9:.1f} GB; {mend}"
+            f"{work} needs about {needed / 1e9:.1f} GB of memory, of {available / 1e9:.1f} GB here; {mend}"
         )

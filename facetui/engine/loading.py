@@ -13,7 +13,7 @@ from facetui.engine.faces import Faces, is_flat
 from facetui.engine.framing import Face, FromPhotos, LikeCrops, Source, Whole, open_picture, photo_faces
 from facetui.engine.inputs.dataset import Dataset, Entry, Skipped
 from facetui.engine.inputs.images import ImageError
-from facetui.engine.inputs.names import composed
+from facetui.engine.inputs.names import person_name
 from facetui.engine.limits import require_memory
 from facetui.engine.options import Size
 from facetui.engine.parallel import parallel_map
@@ -41,7 +41,7 @@ class InMemory(Dataset):
         paths = [
             f"array {n}" if isinstance(each, np.ndarray) else str(each) for n, each in enumerate(pictures)
         ]
-        entries = tuple(Entry(path, composed(str(name))) for path, name in zip(paths, names, strict=True))
+        entries = tuple(Entry(path, person_name(str(name))) for path, name in zip(paths, names, strict=True))
         return cls("arrays", "arrays", entries, arrays=dict(zip(paths, pictures, strict=True)))
 
 

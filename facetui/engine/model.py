@@ -14,7 +14,7 @@ from facetui.engine.facespace import FaceSpace, fit_face_space
 from facetui.engine.facetest import FaceTest
 from facetui.engine.framing import Whole
 from facetui.engine.gallery import Gallery
-from facetui.engine.inputs.names import composed
+from facetui.engine.inputs.names import person_name
 from facetui.engine.loading import framing_of
 from facetui.engine.methods import method_class
 from facetui.engine.methods.base import Epoch, Fit, Method, Training, Watch
@@ -86,7 +86,7 @@ class Model:
 
     def person(self, name: str) -> int:
         """The label of an enrolled name."""
-        if (name := composed(name)) in self.gallery.counts:
+        if (name := person_name(name)) in self.gallery.counts:
             return self.gallery.people.index(name)
         from difflib import get_close_matches
 

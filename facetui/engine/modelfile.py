@@ -20,7 +20,7 @@ from facetui.engine.calibration import Thresholds
 from facetui.engine.errors import FacetuiError
 from facetui.engine.facespace import FaceSpace
 from facetui.engine.facetest import FaceTest
-from facetui.engine.files import StrPath, explained, replacing
+from facetui.engine.files import StrPath, discard_drafts, explained, replacing
 from facetui.engine.gallery import Gallery
 from facetui.engine.limits import require_memory
 from facetui.engine.methods import method_class
@@ -34,6 +34,8 @@ _START = struct.Struct("<8sII")  # magic, format, length of the header
 _END = struct.Struct("<I")  # CRC-32 of all before it
 _ALIGN = 64
 _NOT_ARRAYS = ("recipe", "space", "people")
+
+_Listed = tuple[str, str, tuple[int, ...], int]  # name, type, shape, offset
 
 
 def save_model(model: Model, path: StrPath) -> None:
@@ -75,21 +77,22 @@ def load_model(path: StrPath) -> Model:
             raise ValueError("its checksum is wrong")
         header = json.loads(body[:header_length].tobytes())
         return _assemble(header, _arrays(header["arrays"], body[header_length:]))
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError, FacetuiError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+        FacetuiError,
+    ) as error:
         raise FacetuiError(
             f"{name} is damaged or cut short ({error}); restore it or train it again"
         ) from None
 
 
 def _write(model: Model, path: StrPath) -> None:
-    parts = {"gallery": model.gallery, "space": model.space, "method": model.method}
-    arrays = {
-        f"{part}.{each.name}": getattr(value, each.name)
-        for part, value in parts.items()
-        for each in fields(value)  # type: ignore[arg-type]
-        if each.name not in _NOT_ARRAYS
-    }
-    arrays = {key: np.asarray(each, each.dtype.newbyteorder("<"), "C") for key, each in arrays.items()}
+    listed, data = _laid_out({"gallery": model.gallery, "space": model.space, "method": model.method})
     header = json.dumps(
         {
             "written_by": __version__,
@@ -99,33 +102,45 @@ def _write(model: Model, path: StrPath) -> None:
             "thresholds": asdict(model.calibrated),
             "face_test": asdict(model.face_test),
             "curve": model.curve,
-            "arrays": [[key, each.dtype.str, each.shape] for key, each in arrays.items()],
+            "arrays": listed,
         }
     ).encode()
     header += b" " * (-(_START.size + len(header)) % _ALIGN)
-    pieces: list[bytes | memoryview] = [_START.pack(MAGIC, FORMAT, len(header)), header]
-    for each in arrays.values():
-        pieces += [each.reshape(-1).view(np.uint8).data, bytes(-each.nbytes % _ALIGN)]
     checksum = 0
     with replacing(path, private=True) as stream:
-        for piece in pieces:
+        for piece in (_START.pack(MAGIC, FORMAT, len(header)), header, *data):
             stream.write(piece)
             checksum = zlib.crc32(piece, checksum)
         stream.write(_END.pack(checksum))
 
 
-def _arrays(listed: list[tuple[str, str, list[int]]], data: NDArray[np.uint8]) -> dict[str, dict[str, Any]]:
+def _laid_out(parts: dict[str, Any]) -> tuple[list[_Listed], list[bytes | memoryview]]:
+    """The parts' arrays, listed and as bytes. One that two parts share is stored once."""
+    listed: list[_Listed] = []
+    data: list[bytes | memoryview] = []
+    offsets: dict[tuple[int, int], int] = {}
+    for part, value in parts.items():
+        for name in (each.name for each in fields(value) if each.name not in _NOT_ARRAYS):
+            array = getattr(value, name)
+            stored = np.asarray(array, array.dtype.newbyteorder("<"), "C")
+            memory = stored.ctypes.data, stored.nbytes
+            if memory not in offsets:
+                offsets[memory] = sum(map(len, data))
+                data += [stored.reshape(-1).view(np.uint8).data, bytes(-stored.nbytes % _ALIGN)]
+            listed.append((f"{part}.{name}", stored.dtype.str, stored.shape, offsets[memory]))
+    return listed, data
+
+
+def _arrays(listed: list[_Listed], data: NDArray[np.uint8]) -> dict[str, dict[str, Any]]:
     """Views of `data` by part and field. Nothing is allocated, whatever the header claims."""
     parts: dict[str, dict[str, Any]] = {"gallery": {}, "space": {}, "method": {}}
-    offset = 0
-    for key, kind, shape in listed:
+    for key, kind, shape, offset in listed:
         dtype = np.dtype(kind)
-        length = math.prod(map(int, shape)) * dtype.itemsize
-        if dtype.kind not in "biuf" or not 0 <= length <= len(data) - offset:
+        end = offset + math.prod(map(int, shape)) * dtype.itemsize
+        if dtype.kind not in "biuf" or not 0 <= offset <= end <= len(data):
             raise ValueError(f"{key} claims more than the file holds")
         part, name = key.split(".")
-        parts[part][name] = data[offset : offset + length].view(dtype).reshape(shape)
-        offset += length + -length % _ALIGN
+        parts[part][name] = data[offset:end].view(dtype).reshape(shape)
     return parts
 
 
@@ -143,15 +158,15 @@ def _assemble(header: dict[str, Any], parts: dict[str, dict[str, Any]]) -> Model
         or gallery.shapes.min() < 1
     ):
         raise ValueError("its parts do not fit together")
-    return Model(
-        recipe,
-        gallery,
-        bool(header["cropped"]),
-        method_class(recipe.method)(recipe, space, **parts["method"]),
-        Thresholds(**header["thresholds"]),
-        FaceTest(**header["face_test"]),
-        tuple(Epoch(*epoch) for epoch in header["curve"]),
-    )
+    method = method_class(recipe.method)(recipe, space, **parts["method"])
+    if method.distances(method.embed(gallery.faces[:1])).shape != (1, len(gallery.people)):
+        raise ValueError("its method does not fit its people")
+    limits = {**header["thresholds"], **header["face_test"]}
+    if not all(math.isfinite(value) for name, value in limits.items() if (name, value) != ("pair", None)):
+        raise ValueError("a threshold is not a number")
+    thresholds, face_test = Thresholds(**header["thresholds"]), FaceTest(**header["face_test"])
+    curve = tuple(Epoch(*epoch) for epoch in header["curve"])
+    return Model(recipe, gallery, bool(header["cropped"]), method, thresholds, face_test, curve)
 
 
 @contextmanager
@@ -164,6 +179,7 @@ def _locked(path: StrPath) -> Iterator[None]:
             fcntl.flock(stream, fcntl.LOCK_EX)
             # Whoever held the lock has put a new file in place of the one that was opened: lock that.
             if os.path.samestat(os.fstat(stream.fileno()), Path(path).stat()):
+                discard_drafts(path)  # they may hold a person who is being forgotten
                 yield
                 return
     yield

@@ -2,8 +2,10 @@
 
 import re
 
-# Controls, line separators, marks that reorder text, and lone surrogates. Joiners stay: scripts need them.
-_UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line separators, marks that reorder text, and non-characters. Joiners stay: scripts need them.
+_UNSAFE = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def plain(text: str) -> str:

@@ -19,24 +19,22 @@ _NAMED = 60
 
 
 def model_facts(model: Model) -> Facts:
-    recipe, gallery, space, thresholds = model.recipe, model.gallery, model.space, model.thresholds
-    rate = f"calibrated to let in {100 * recipe.stranger_rate:g}% of strangers"
-    usual = rate if model.method.fixed_threshold is None else "the method's own rule"
+    recipe, gallery, thresholds = model.recipe, model.gallery, model.thresholds
+    if recipe.threshold is not None:
+        reason = "given"
+    elif model.method.fixed_threshold is not None:
+        reason = "the method's own rule"
+    else:
+        reason = f"calibrated to let in {100 * recipe.stranger_rate:g}% of strangers"
     pair = "" if thresholds.pair is None else f", {figures.threshold(thresholds.pair)} between two pictures"
-    framing = "cut from photos" if model.cropped else "used whole"
+    eigenfaces = counted(len(model.space.eigenvalues), "eigenface")
     return Facts(
         [
             ("recipe", recipe.label),
             ("enrolled", f"{figures.people(len(gallery.people))}, {counted(len(gallery.faces), 'face')}"),
-            ("faces", f"{recipe.size}, {framing}"),
-            (
-                "face space",
-                f"{counted(len(space.eigenvalues), 'eigenface')}, {percent(model.variance)} of the variance",
-            ),
-            (
-                "threshold",
-                f"{figures.threshold(thresholds.identify)} ({usual if recipe.threshold is None else 'given'})",
-            ),
+            ("faces", f"{recipe.size}, {'cut from photos' if model.cropped else 'used whole'}"),
+            ("face space", f"{eigenfaces}, {percent(model.variance)} of the variance"),
+            ("threshold", f"{figures.threshold(thresholds.identify)} ({reason})"),
             ("to verify", f"{figures.threshold(thresholds.claim)} for a name{pair}"),
         ]
     )
@@ -65,7 +63,8 @@ def outcome(answer: Answer) -> str:
 
 def evidence(answer: Answer) -> str:
     margin = "" if answer.margin is None else f", margin {distance(answer.margin)} to the runner-up"
-    return f"distance {distance(answer.matches[0].distance)}, threshold {figures.threshold(answer.threshold)}{margin}"
+    best = distance(answer.matches[0].distance)
+    return f"distance {best}, threshold {figures.threshold(answer.threshold)}{margin}"
 
 
 def answer_portraits(model: Model, answer: Answer) -> list[Portrait]:

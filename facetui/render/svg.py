@@ -6,9 +6,9 @@ from html import escape
 import numpy as np
 
 from facetui.engine.arrays import Floats
+from facetui.engine.text import plain
 from facetui.render.chart import COLOURS, Mark, Plot, Series
 from facetui.render.scales import Scale, scales
-from facetui.render.text import plain
 
 _WIDTH, _LEFT, _TOP = 560, 68, 36
 _INNER_WIDTH, _INNER_HEIGHT = 468, 270

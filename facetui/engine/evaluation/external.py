@@ -84,8 +84,11 @@ def _of_scores(scores: ScoreSet, origin: Origin, threshold: float | None, progre
     np.minimum.at(table.reshape(-1), scores.probe * len(claimed) + scores.claimed, distances)
     tally, portraits = Tally(catalogue, table.size), len(probes) + np.arange(len(claimed))
     limit = np.inf if threshold is None else sign * threshold
-    for block in blocks(len(probes), _BLOCK, "Ranking", progress):
-        _add(tally, np.arange(len(probes))[block], portraits, table[block], limit)
+    # An enrolled person's probe that lost its genuine score has no rank, and is no stranger either.
+    is_stranger = ~np.isin(catalogue.labels[: len(probes)], catalogue.labels[portraits])
+    ranked = np.flatnonzero(is_stranger | (np.bincount(genuine.probe, minlength=len(probes)) > 0))
+    for block in blocks(len(ranked), _BLOCK, "Ranking", progress):
+        _add(tally, ranked[block], portraits, table[ranked[block]], limit)
     gaps = int(np.count_nonzero(table == np.inf))
     notes = [f"ranks leave out the comparisons that have no score: {gaps:,}"] * bool(gaps)
     return replace(result, rankings=tally.rankings(), notes=(*scores.notes, *notes))
@@ -115,6 +118,10 @@ def _of_embeddings(
         raise FacetuiError(f"the embeddings of {path} and {protocol.test} differ in length; use one system's")
     images = [image for part in parts for image in part.paths or _row_names(part)]
     catalogue = Catalogue.of([name for part in parts for name in part.people], images, _thumbnails(images))
+    if blank := [row for part in parts for row in np.flatnonzero(~part.vectors.any(axis=1))]:
+        raise FacetuiError(
+            f"embedding {blank[0]} of {path} is all zeros, so has no cosine; leave such rows out"
+        )
     vectors = for_cosine(np.concatenate([part.vectors for part in parts]))
     mark = fingerprint((str(role), resolve(file)) for role, file in enumerate(files))
     origin = Origin(str(path), str(protocol), seed, mark)

@@ -108,7 +108,7 @@ class Rates:
         return 1 - int(below + not_above) / (2 * len(self.genuine) * len(self.impostor))
 
     def at_fp_rate(self, rate: float) -> Point | None:
-        """The most lenient threshold that stays within `rate`; None if the trials cannot show so fine a rate."""
+        """The most lenient threshold that stays within `rate`; None if the trials are too few to show it."""
         allowed = math.floor(Fraction(str(rate)) * len(self.impostor))
         if allowed == 0:
             return None

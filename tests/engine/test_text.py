@@ -1,6 +1,6 @@
 import pytest
 
-from facetui.render.text import plain
+from facetui.engine.text import plain
 
 
 @pytest.mark.parametrize(

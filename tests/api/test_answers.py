@@ -1,0 +1,152 @@
+import numpy as np
+import pytest
+from PIL import Image, ImageEnhance
+
+import facetui
+from facetui import Verdict
+from facetui.engine.methods import METHODS
+
+pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
+
+
+@pytest.fixture(scope="module")
+def model(sample_arrays):
+    return facetui.train(*sample_arrays(range(1, 31), range(1, 6)))
+
+
+@pytest.fixture(scope="module")
+def astronaut(sample_path):
+    return Image.open(sample_path(1, 1).parents[2] / "astronaut.png")
+
+
+def test_enrolled_people_are_named_and_strangers_turned_away(model, sample_arrays):
+    faces, names = sample_arrays(range(1, 31), range(6, 11))
+    assert (
+        np.mean([a.person == name for a, name in zip(facetui.recognize(model, faces), names, strict=True)])
+        > 0.93
+    )
+    verdicts = [
+        answer.verdict for answer in facetui.recognize(model, sample_arrays(range(31, 41), range(1, 11))[0])
+    ]
+    assert verdicts.count(Verdict.UNKNOWN) >= 88
+
+
+def test_a_threshold_overrides_and_includes_its_own_value(model, sample_path):
+    (usual,) = facetui.recognize(model, sample_path(3, 9))
+    best = usual.matches[0].distance
+    assert usual.margin == usual.matches[1].distance - best
+    assert facetui.recognize(model, sample_path(3, 9), threshold=best)[0].person == "s3"
+    (strict,) = facetui.recognize(model, sample_path(3, 9), threshold=np.nextafter(best, 0))
+    assert (strict.verdict, strict.matches) == (Verdict.UNKNOWN, usual.matches)
+
+
+def test_things_are_not_faces(model, astronaut):
+    places = [(x, y) for x in range(0, 440, 70) for y in (220, 330, 420)]
+    answers = facetui.recognize(model, [astronaut.crop((x, y, x + 80, y + 80)) for x, y in places])
+    assert np.mean([answer.verdict is Verdict.NOT_A_FACE for answer in answers]) > 0.9
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_flat_picture_is_never_named(method, level, sample_arrays):
+    trained = facetui.train(*sample_arrays([1, 2, 3], [1, 2]), method=method, size="24x24", epochs=20)
+    flat = np.full((50, 40), level, np.uint8)
+    (answer,) = facetui.recognize(trained, flat, threshold=1e9)
+    assert answer.verdict is Verdict.NOT_A_FACE
+    assert np.isfinite([match.distance for match in answer.matches]).all()
+    assert not facetui.verify(trained, flat, name="s1", threshold=1e9).accepted
+
+
+@pytest.mark.parametrize(
+    ("people", "pictures"), [([1], [1]), ([1], [1, 2, 3]), ([1, 2], [1]), ([1, 2], [1, 2, 3])]
+)
+def test_little_data_works_and_says_that_it_is_little(people, pictures, sample_arrays):
+    faces, names = sample_arrays(people, pictures)
+    with pytest.warns(facetui.FacetuiWarning, match="too little data"):
+        tiny = facetui.train(faces, names)
+    assert [answer.person for answer in facetui.recognize(tiny, faces)] == names
+    verdicts = [answer.verdict for answer in facetui.recognize(tiny, sample_arrays(range(3, 41), [1])[0])]
+    assert verdicts.count(Verdict.UNKNOWN) >= 30
+    assert verdicts.count(Verdict.NOT_A_FACE) <= 1
+
+
+def test_one_picture_under_two_names_gets_neither(sample_arrays):
+    faces, _ = sample_arrays([1, 1, 2, 3], [1])
+    (answer,) = facetui.recognize(facetui.train(faces, ["a", "b", "c", "d"], method="ssd"), faces[0])
+    assert (answer.verdict, answer.margin) == (Verdict.UNKNOWN, 0)
+
+
+def test_verify_against_names_and_between_people_never_enrolled(model, sample_path):
+    assert facetui.verify(model, sample_path(3, 9), name="s3").accepted
+    assert not facetui.verify(model, sample_path(3, 9), name="s6").accepted
+    same, other = (
+        [facetui.verify(model, sample_path(n, 1), sample_path(n + step, 4)).accepted for n in range(31, 40)]
+        for step in (0, 1)
+    )
+    assert sum(same) >= 8
+    assert sum(other) <= 1
+
+
+def test_paths_arrays_and_pillow_images_agree(model, sample_path):
+    image = Image.open(sample_path(4, 8))
+    pixels = np.asarray(image)
+    forms = [sample_path(4, 8), pixels, pixels / 255, image, image.convert("RGB"), image.convert("P")]
+    distances = [answer.matches[0].distance for answer in facetui.recognize(model, forms)]
+    assert distances == pytest.approx([distances[0]] * 6, abs=1e-5)
+
+
+def test_each_face_of_a_group_photo_is_cut_to_match_the_crops():
+    answers = facetui.recognize(facetui.train("@sample"), "@sample/group.png")
+    assert len({answer.person for answer in answers} - {None}) == len(answers) >= 5
+    assert all(answer.box for answer in answers)
+
+
+def test_a_set_of_photos_is_cropped_and_probes_are_framed_alike(sample_path):
+    def photo(person, picture):
+        scene = Image.new("L", (320, 260), 60)
+        face = Image.open(sample_path(person, picture)).resize((83 + 3 * picture, 101 + 4 * picture))
+        scene.paste(face, (40 + 25 * picture, 20 + 9 * person))
+        return scene
+
+    chosen = [(person, picture) for person in range(1, 9) for picture in (1, 2, 3)]
+    photos, names = [photo(*each) for each in chosen], [f"s{person}" for person, _ in chosen]
+    notices = []
+    empty = Image.linear_gradient("L")
+    trained = facetui.train([*photos, empty], [*names, "s1"], notice=notices.append)
+    assert trained.cropped
+    assert "no face was found" in notices[0]
+    assert len(trained.gallery.faces) == 24
+    answers = facetui.recognize(trained, [photo(person, 6) for person in range(1, 9)])
+    assert sum(answer.matches[0].person == f"s{n}" for n, answer in enumerate(answers, 1)) >= 7
+    assert not facetui.train(photos, names, crop="never").cropped
+
+
+def test_a_photo_among_crops_is_cut_like_them_in_training_too(sample_arrays, astronaut):
+    faces, names = sample_arrays(range(1, 9), [1, 2])
+    mixed = facetui.train([*faces, astronaut], [*names, "Eileen"])
+    assert not mixed.cropped
+    (answer,) = facetui.recognize(
+        mixed, ImageEnhance.Brightness(astronaut.crop((60, 0, 420, 300))).enhance(0.7)
+    )
+    assert answer.person == "Eileen"
+
+
+def test_boxes_are_in_the_full_size_upright_picture(model, astronaut, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    astronaut.resize((2048, 2048)).rotate(90).save(tmp_path / "phone.jpg", exif=exif)
+    small, large = (facetui.recognize(model, each)[0].box for each in (astronaut, tmp_path / "phone.jpg"))
+    assert large == pytest.approx([4 * side for side in small], abs=40)
+
+
+def test_training_can_be_cancelled():
+    def cancel(stage, done, total):
+        if stage != "Reading pictures":
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        facetui.train("@sample", progress=cancel)
+
+
+def test_every_public_name_is_there():
+    assert all(callable(getattr(facetui, name)) for name in facetui.__all__)
