@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from facetui.engine.arrays import Floats, Pixels
 from facetui.engine.inspection.sheets import numbered
 from facetui.engine.inspection.viewer import Viewer
@@ -22,13 +20,18 @@ class Basis:
     shares: Floats  # the same, as shares of the faces' whole variance
 
     @property
+    def first(self) -> int:
+        """A model's eigenfaces count from 1, as --components does; a .face file's from 0, as in the course."""
+        return 1 if len(self.eigenvalues) else 0
+
+    @property
     def cumulative(self) -> Floats:
-        return np.minimum(self.shares.cumsum(), 1)
+        return self.shares.cumsum().clip(max=1)
 
     @property
     def pictures(self) -> dict[str, Pixels]:
         mask = {} if self.mask is None else {"mask": self.mask}
-        return {"average": self.average, **mask, **numbered("eigenface", self.eigenfaces)}
+        return {"average": self.average, **mask, **numbered("eigenface", self.eigenfaces, self.first)}
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -36,11 +36,11 @@ class Morph:
 
 def blend(first: Floats, second: Floats, at: float) -> Floats:
     """Coefficients that are `first` at 0 and `second` at 1, and exaggerate their difference outside."""
-    require_position(at)
+    _require_position(at)
     return (1 - at) * first + at * second
 
 
-def require_position(at: float) -> None:
+def _require_position(at: float) -> None:
     if not abs(at) <= _FURTHEST:
         raise FacetuiError(
             f"a morph's position must be from -{_FURTHEST} to {_FURTHEST}, such as 0.5, not {at:g}"
@@ -51,8 +51,8 @@ def spaced(frames: int, start: float = 0, end: float = 1) -> list[float]:
     """Even steps that include both ends."""
     if not 2 <= frames <= MAX_FRAMES:
         raise FacetuiError(f"--frames must be from 2 to {MAX_FRAMES:,}, not {frames}; --at gives one blend")
-    require_position(start)
-    require_position(end)
+    _require_position(start)
+    _require_position(end)
     return [round(start + (end - start) * step / (frames - 1), 12) + 0.0 for step in range(frames)]
 
 

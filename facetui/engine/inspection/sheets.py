@@ -17,10 +17,12 @@ _GAP = 2
 _IN_A_ROW = 12  # pictures; more make a grid
 
 
-def numbered(stem: str, pictures: Sequence[Pixels], last: int | None = None) -> dict[str, Pixels]:
-    """Names that count from 0, padded to the digits of the `last` number so that they sort."""
-    digits = len(str(len(pictures) - 1 if last is None else last))
-    return {f"{stem}_{number:0{digits}}": picture for number, picture in enumerate(pictures)}
+def numbered(
+    stem: str, pictures: Sequence[Pixels], first: int = 0, last: int | None = None
+) -> dict[str, Pixels]:
+    """Names that count from `first`, padded to the digits of the `last` number so that they sort."""
+    digits = len(str(first + len(pictures) - 1 if last is None else last))
+    return {f"{stem}_{number:0{digits}}": picture for number, picture in enumerate(pictures, first)}
 
 
 def sheet(pictures: Sequence[Pixels]) -> Pixels:
