@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from facetui.api.detection import detect
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
     from facetui.api.models import enroll, forget, load, recognize, save, train, verify
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 # Each name is imported when it is first used, so that `facetui --help` does not wait for numpy.
 _HOMES = {
+    "api.detection": "detect",
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
     "api.inspection": "eigenfaces explain morph reconstruct",
     "api.models": "enroll forget load recognize save train verify",
@@ -32,6 +34,7 @@ __all__ = [
     "Recipe",
     "Verdict",
     "dataset",
+    "detect",
     "eigenfaces",
     "enroll",
     "evaluate",

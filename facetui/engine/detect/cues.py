@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageFilter
 
 from facetui.engine.arrays import Flags, Floats, Pixels
-from facetui.engine.detect.settings import Detector
+from facetui.engine.detect.settings import Detector, GreyPictureError
 from facetui.engine.detect.sums import box_means, running_sums, window_sums
 from facetui.engine.errors import FacetuiError
 
@@ -17,10 +17,6 @@ _PATCH_RADIUS = 5
 _GREY = 2  # levels between a colour's channels that are only rounding
 _HUE_SIGMAS = 3.5
 _HUE_NOISE = 0.01  # the least spread of chromaticity, so that a few faces do not veto all others
-
-
-class GreyPictureError(FacetuiError):
-    """A picture has no colour for a cue or a skin map to read."""
 
 
 def require_face_colours(options: Detector, face_colours: Floats | None) -> None:
@@ -37,6 +33,17 @@ def require_face_colours(options: Detector, face_colours: Floats | None) -> None
         )
 
 
+def colour_copy(image: Image.Image) -> Image.Image:
+    """The copy that colours are read from. A grey picture is refused, even if it is stored as RGB."""
+    shrink = max(max(image.size) / MAP_SIDE, 1)
+    width, height = (max(round(side / shrink), 1) for side in image.size)
+    copy = image.resize((width, height), Image.Resampling.BOX).convert("RGB")
+    red, green, blue = (np.asarray(band, np.int16) for band in copy.split())
+    if max(np.abs(red - green).max(), np.abs(green - blue).max()) <= _GREY:
+        raise GreyPictureError("it is grey, and colour cues and skin maps need colour; leave them out")
+    return copy
+
+
 class Cues:
     """The colours of one picture. Boxes and sizes are in pixels of its `full_size`."""
 
@@ -48,13 +55,8 @@ class Cues:
         face_colours: Floats | None = None,
     ) -> None:
         require_face_colours(options, face_colours)
-        shrink = max(max(image.size) / MAP_SIDE, 1)
-        width, height = (max(round(side / shrink), 1) for side in image.size)
-        self._image = image.resize((width, height), Image.Resampling.BOX).convert("RGB")
-        red, green, blue = (np.asarray(band, np.int16) for band in self._image.split())
-        if max(np.abs(red - green).max(), np.abs(green - blue).max()) <= _GREY:
-            raise GreyPictureError("it is grey, and colour cues and skin maps need colour; leave them out")
-        self._zoom = np.divide((width, height), full_size)
+        self._image = colour_copy(image)
+        self._zoom = np.divide(self._image.size, full_size)
         self._options = options
         self._face_colours = _coloured(np.empty((0, 3)) if face_colours is None else face_colours)
 

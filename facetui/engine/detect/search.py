@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -13,7 +12,7 @@ from facetui.engine.detect.boxes import Box, Detection, suppress_overlaps
 from facetui.engine.detect.cues import Cues
 from facetui.engine.detect.settings import Detector
 from facetui.engine.detect.sums import window_extremes
-from facetui.engine.detect.windows import Windows, error_of, measure
+from facetui.engine.detect.windows import Windows, error_of, likeness_of, measure
 from facetui.engine.errors import FacetuiError
 from facetui.engine.facespace import FaceSpace
 from facetui.engine.limits import MAX_SCALES, require_memory
@@ -28,6 +27,7 @@ DEFAULT_CUT = -1.0
 _GROWTH = 1.1
 _FACES_ACROSS = 16  # unless told otherwise, no face is sought that is a smaller share of the longer side
 _SAMPLE = 200
+_LIKENESS = 0.5  # asked of a window, unless the model's own faces fall short of it
 _BYTES_PER_PIXEL = 24  # at the peak, for each pixel of the finest level
 
 
@@ -42,6 +42,9 @@ class Search:
     options: Detector
     aspect: float | None = None  # of the faces before they were resized, if that changed it
     usual_error: float = 1.0
+    least_likeness: float = (
+        -math.inf
+    )  # to the mean face: smooth shading is rebuilt well too, but is unlike it
     face_colours: Floats | None = None  # (faces, 3)
 
     @classmethod
@@ -49,8 +52,10 @@ class Search:
         """The face space was made to fit the enrolled faces, so their mirror images stand in for new ones."""
         gallery = model.gallery
         mirrored = gallery.faces[:: -(-len(gallery.faces) // _SAMPLE), :, ::-1].astype(np.float32)
-        usual = np.median(error_of(measure(model.space, mirrored), options.score == "weighted"))
-        return cls(model.space, options, gallery.aspect, float(usual), gallery.colours)
+        measures = measure(model.space, mirrored)
+        usual = float(np.median(error_of(measures, options.score == "weighted")))
+        likeness = min(float(np.quantile(likeness_of(measures, model.space), 0.02)), _LIKENESS)
+        return cls(model.space, options, gallery.aspect, usual, likeness, gallery.colours)
 
     def find(
         self,
@@ -68,10 +73,12 @@ class Search:
         options, size = self.options, full_size or image.size
         cues = Cues(image, size, options, self.face_colours) if options.uses_colour else None
         grey, scales = grey or image.convert("L"), self.scales(size)
-        found, work = [np.empty((0, 5))], np.square(scales)
+        windows = Windows(self.space, options.score == "weighted", self.least_likeness)
+        found: list[Floats] = [np.empty((0, 5))]
+        work = np.square(scales)
         for number, scale in enumerate(scales):
             progress("Searching", round(100 * work[:number].sum() / work.sum()), 100)
-            found.append(self._peaks(self.level(grey, size, scale), size))
+            found.append(self._peaks(windows, self.level(grey, size, scale), size))
         boxes, scores = np.vstack(found)[:, :4], np.vstack(found)[:, 4]
         if cues:
             allowed = cues.allow(boxes)
@@ -113,19 +120,15 @@ class Search:
     def _level_size(self, size: tuple[int, int], scale: float) -> tuple[int, int]:
         return round(size[0] * scale * self.space.recipe.size.width / self.window[0]), round(size[1] * scale)
 
-    @cached_property
-    def _windows(self) -> Windows:
-        return Windows(self.space, self.options.score == "weighted")
-
-    def _peaks(self, level: Floats, size: tuple[int, int]) -> Floats:
-        """(n, 5): the box and score of each window that reaches the cut and is no worse than its neighbours."""
-        errors = self._windows.errors(level)
+    def _peaks(self, windows: Windows, level: Floats, size: tuple[int, int]) -> Floats:
+        """(n, 5): the box and score of each window that reaches the cut and that no neighbour beats."""
+        errors = windows.errors(level)
         least = window_extremes(np.pad(errors, 1, constant_values=np.inf), 3, 3, np.minimum)
         rows, columns = np.nonzero((errors == least) & np.isfinite(errors))
         scores = np.log2(self.usual_error / errors[rows, columns].astype(float))
         zoom = np.divide(size, level.shape[::-1])
-        corners = np.column_stack([columns, rows]) * self._windows.stride
+        corners = np.column_stack([columns, rows]) * windows.stride
         starts, ends = np.rint(corners * zoom), np.rint((corners + self.space.recipe.size) * zoom)
         peaks = np.column_stack([starts, ends - starts, scores])
         cut = -math.inf if self.options.min_score is None else self.options.min_score
-        return peaks[(scores >= cut) & (ends > starts).all(axis=1)]
+        return np.asarray(peaks[(scores >= cut) & (ends > starts).all(axis=1)])

@@ -13,6 +13,10 @@ _FRACTION = number("a fraction from 0 to 1", lambda value: 0 <= value <= 1)
 _CUE_OF = {"colour_limit": "mean_colour", "skin_tolerance": "skin_vote", "skin_brightness": "skin_vote"}
 
 
+class GreyPictureError(FacetuiError):
+    """A picture has no colour for a cue or a skin map to read."""
+
+
 @dataclass(frozen=True)
 class Detector(Settings):
     detector: str = option(
@@ -22,7 +26,11 @@ class Detector(Settings):
         None, number("a number"), "Keep faces that score at least this; the detector's own cut if unset."
     )
     min_size: int | None = option(None, whole(1, 100_000), "Seek faces at least this many pixels high.")
-    top: int | None = option(None, whole(1, 100_000), "Keep each picture's best N faces.")
+    top: int | None = option(
+        None,
+        whole(1, 100_000),
+        "Keep each picture's best N faces; eigenface search then has no cut of its own.",
+    )
     min_distance: float = option(0.0, _PIXELS, "The least distance between two faces' centres, in pixels.")
     min_scale: float | None = option(
         None, _SCALE, "The first scale of the photo, which finds the largest faces.", _SEARCH

@@ -43,14 +43,24 @@ def measure(space: FaceSpace, faces: Floats) -> Floats:
 def error_of(measures: Floats, weighted: bool) -> Floats:
     """Measures (3, ...) -> (...): the reconstruction error, alone or times distance over variance."""
     residual, distance, variance = np.maximum(measures, _TINY)
-    return np.asarray(residual * np.sqrt(distance) / variance if weighted else residual)
+    return np.asarray(residual * distance / variance if weighted else residual)
+
+
+def likeness_of(measures: Floats, space: FaceSpace) -> Floats:
+    """Measures (3, ...) -> (...): the correlation with the mean face, lessened by any gap in brightness.
+
+    It is 1 for the mean face itself, and at most 0 for a window that has nothing in common with it.
+    """
+    _, distance, variance = np.maximum(measures, _TINY)
+    spread = max(float(space.mean.var()), _TINY)
+    return np.asarray((variance + spread - distance) / (2 * np.sqrt(variance * spread)))
 
 
 class Windows:
     """The errors of all the windows of a picture, worked out a tile at a time."""
 
-    def __init__(self, space: FaceSpace, weighted: bool) -> None:
-        self.space, self.weighted = space, weighted
+    def __init__(self, space: FaceSpace, weighted: bool, least_likeness: float = -np.inf) -> None:
+        self.space, self.weighted, self.least_likeness = space, weighted, least_likeness
         recipe = space.recipe
         self.shape = recipe.size.height, recipe.size.width
         self.stride = 1 if recipe.normalize in _LINEAR else max(min(self.shape) // _PLACES_ACROSS, 1)
@@ -61,7 +71,7 @@ class Windows:
         require_memory(needed, "searching with this model", "train it with fewer --components")
 
     def errors(self, grey: Floats) -> Floats:
-        """(height, width) -> the error of the window at every `stride` pixels; infinite for a flat one."""
+        """(height, width) -> the error of a window every `stride` pixels; infinite if it is ruled out."""
         places = [
             (side - window) // self.stride + 1 for side, window in zip(grey.shape, self.shape, strict=True)
         ]
@@ -84,7 +94,8 @@ class Windows:
             measures = np.stack([measure(self.space, row) for row in windows], axis=1)
         flat = contrast[:: self.stride, :: self.stride] < LEAST_CONTRAST
         flat |= measures[2] < LEAST_VARIANCE * self.space.mean.var()
-        return np.where(flat, np.inf, error_of(measures, self.weighted))
+        unlike = likeness_of(measures, self.space) < self.least_likeness
+        return np.where(flat | unlike, np.inf, error_of(measures, self.weighted))
 
     def _by_correlation(self, tile: Floats, mean: Floats, contrast: Floats) -> Floats:
         """(3, rows, columns), as `measure` gives them.
@@ -133,7 +144,7 @@ class Windows:
 
     @cached_property
     def _axes(self) -> tuple[Correlator, Floats, Floats]:
-        """For the mean face and then each eigenface: the kernel, its sum, and its product with the mean face."""
+        """For the mean face, then each eigenface: the kernel, its sum and its product with the mean face."""
         axes = np.vstack([self.space.mean, self.space.eigenfaces]).astype(np.float32)
         kernels = axes.reshape(-1, *self.shape) * self._mask.astype(np.float32)
         at_mean = (axes @ self.space.mean.astype(float)).astype(np.float32)

@@ -1,0 +1,92 @@
+"""Finding the faces in photos."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from facetui.api.arguments import Notice, Pictures, datasets_of, tell, warn
+from facetui.engine.detect.finding import Finder, Sighting
+from facetui.engine.detect.photos import Detections, Refused, gather, sight
+from facetui.engine.detect.settings import Detector
+from facetui.engine.errors import FacetuiError
+from facetui.engine.files import StrPath
+from facetui.engine.inputs.dataset import Dataset, natural_key
+from facetui.engine.loading import nothing_readable, sources
+from facetui.engine.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from facetui.engine.detect.exports import Kind
+    from facetui.engine.model import Model
+
+_ANYONE = ".+"  # every picture is its own person, so none is left out for its place among the folders
+
+
+def detect(
+    pictures: Pictures,
+    model: "Model | None" = None,
+    *,
+    truth: StrPath | None = None,
+    save_marked: StrPath | None = None,
+    save_crops: StrPath | None = None,
+    save_skin: StrPath | None = None,
+    skin_maps: bool = False,
+    progress: Progress = silent,
+    notice: Notice = warn,
+    **options: Any,
+) -> Detections:
+    """A `Photo` for each picture, with its faces; a model names them. Further keywords are a `Detector`'s.
+
+    `truth` is a file of where the faces really are. The `save_` arguments are folders. `skin_maps` says that
+    those will be asked for, so that grey pictures are refused at once, as they are by the colour cues.
+    A picture that is refused inside a data set is skipped; one that is given by itself is an error.
+    """
+    chosen, wants_maps = Detector.of(options), skin_maps or save_skin is not None
+    finder = replace(Finder.of(chosen, model, whole_curve=truth is not None), colour_only=wants_maps)
+    for note in (replace(chosen, skin_vote=True) if wants_maps else chosen).notes:
+        notice(note)
+    places: dict[Kind, StrPath | None] = {"marked": save_marked, "crops": save_crops, "skin": save_skin}
+    if folders := {kind: folder for kind, folder in places.items() if folder is not None}:
+        from facetui.engine.detect.exports import require_folder, save_pictures
+
+        for folder in folders.values():
+            require_folder(folder)
+    known = None
+    if truth is not None:
+        from facetui.engine.detect.truth import read_truth
+
+        known = read_truth(truth)
+
+    datasets = [_by_path(each) for each in datasets_of(pictures, _ANYONE)]
+    photos = [source for each in datasets for source in sources(each)]
+    results = sight(finder, photos, progress)
+    _report_refusals(datasets, results, notice)
+    seen = [
+        (source, each) for source, each in zip(photos, results, strict=True) if isinstance(each, Sighting)
+    ]
+    found = gather(finder, seen, model, known, progress)
+    for kind, folder in folders.items():
+        save_pictures(found, kind, folder, progress)
+    return found
+
+
+def _by_path(dataset: Dataset) -> Dataset:
+    def place(path: str) -> list[tuple[str, ...]]:
+        return [natural_key(part) for part in path.rsplit("/", 1)]
+
+    return replace(dataset, entries=tuple(sorted(dataset.entries, key=lambda entry: place(entry.path))))
+
+
+def _report_refusals(
+    datasets: Sequence[Dataset], results: Sequence[Sighting | Refused], notice: Notice
+) -> None:
+    """Raise for the first argument of which not one picture gave an answer; else tell of those left out."""
+    rest, skipped = iter(results), []
+    for dataset in datasets:
+        refused = [each for each in islice(rest, len(dataset.entries)) if isinstance(each, Refused)]
+        if len(refused) == len(dataset.entries):
+            if grey := [each.skipped for each in refused if each.is_grey]:
+                raise FacetuiError(f"cannot use {grey[0].path}: {grey[0].reason}")
+            raise nothing_readable(dataset, [each.skipped for each in refused])
+        skipped += [*dataset.skipped, *(each.skipped for each in refused)]
+    tell(notice, skipped)

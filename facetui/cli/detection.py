@@ -1,0 +1,83 @@
+"""detect."""
+
+import json
+import shutil
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import facetui
+from facetui.cli.options import PATH, given, keep_inputs, settings_options, with_output
+from facetui.cli.output import Output
+from facetui.engine.detect.settings import Detector
+from facetui.engine.errors import FacetuiError
+
+if TYPE_CHECKING:
+    from facetui.engine.detect.photos import Detections
+
+_MOST_ROWS = 26
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True)
+@click.option("--model", type=PATH, metavar="MODEL", help="Name the faces; eigenface search needs one.")
+@click.option("--save-marked", type=PATH, metavar="DIR", help="Write each photo with its boxes drawn.")
+@click.option("--save-crops", type=PATH, metavar="DIR", help="Write each face as a picture of its own.")
+@click.option("--skin-maps", is_flag=True, help="Show the skin map, and the map after the vote.")
+@click.option("--save-skin", type=PATH, metavar="DIR", help="Write those two maps.")
+@click.option("--truth", type=PATH, metavar="FILE", help="Score the boxes against this CSV of real faces.")
+@click.option("--save-score", type=PATH, metavar="FILE", help="Write that score as JSON.")
+@settings_options(Detector)
+@with_output
+def detect(
+    out: Output, inputs: tuple[str, ...], model: str | None, save_score: str | None, **options: Any
+) -> None:
+    """Find the faces in photos, or in folders and lists of them.
+
+    A higher score is surer. A picture with no face is a valid answer.
+
+    \b
+    Examples:
+      facetui detect @sample/group.png --save-crops faces
+      facetui detect @sample/group.png --model faces.model --detector eigenfaces
+      facetui detect @sample/astronaut.png --skin-vote --skin-maps
+    """
+    if save_score is not None and options["truth"] is None:
+        raise FacetuiError("--save-score needs something to score against; give --truth FILE")
+    keep_inputs(save_score, *inputs, model, options["truth"])
+    loaded = None if model is None else facetui.load(model)
+    found = facetui.detect(inputs, loaded, progress=out.progress, notice=out.notice, **given(options))
+    if save_score is not None:
+        from facetui.engine.files import replacing
+
+        keep_inputs(save_score, *(photo.image for photo in found))
+        with replacing(save_score) as stream:
+            stream.write(json.dumps(found.score_json()).encode() + b"\n")
+    if out.format == "text":
+        _show(out, found, options["skin_maps"])
+    else:
+        _emit(out, found, named=loaded is not None)
+    for key, what in [("save_marked", "marked copies"), ("save_crops", "crops"), ("save_skin", "skin maps")]:
+        if options[key] is not None and (key != "save_crops" or any(photo.faces for photo in found)):
+            out.say(f"saved {what} in {options[key]}")
+
+
+def _show(out: Output, found: "Detections", skin_maps: bool) -> None:
+    from facetui.render.detection import detection_pages
+
+    out.always_pictures = skin_maps
+    rows = min(max(shutil.get_terminal_size().lines - 14, 12), _MOST_ROWS)
+    pages = detection_pages(found, rows, pictures=out.shows_pictures, skin_maps=skin_maps)
+    for number, page in enumerate(pages):
+        if number:
+            click.echo()
+        out.print(page)
+
+
+def _emit(out: Output, found: "Detections", named: bool) -> None:
+    """A score goes to stderr, so that the result has one shape with or without it."""
+    from facetui.render.detection import detection_rows, score_facts
+
+    out.emit(list, found.to_json, lambda: detection_rows(found, named))
+    for label, value in score_facts(found).rows:
+        out.say(f"{label}: {value}")
