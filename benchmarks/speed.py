@@ -53,7 +53,7 @@ def _recognisers(data: Path, folder: Path) -> Iterator[Row]:
     predicting = median(each["predict_seconds"] for each in predictions[-5:])
     yield (
         "`recognize` alone, gradient; OpenCV's lbph predicting",
-        faster(*medians(recognize), predicting),
+        faster(medians(recognize)[0], predicting),
         "8x",
     )
 

@@ -105,14 +105,18 @@ def scores(
 
 def save_report(result: Comparison | Sweep, path: StrPath, thresholds: Floats | None = None) -> None:
     """Write one self-contained HTML file, with faces and vector plots."""
-    from facetui.render.report import FULL, comparison_report, comparison_summary, sweep_report
+    from facetui.render import report
     from facetui.render.webpage import save_webpage
 
     if isinstance(result, Sweep):
-        save_webpage(f"facetui: {result.origin.data}", sweep_report(result), path)
+        origin, recipes = result.origin, [curve.recipe for curve in result.curves]
+        document = report.sweep_report(result)
     else:
-        document = comparison_summary(result) + comparison_report(result, FULL, thresholds)
-        save_webpage(f"facetui: {result.results[0].origin.data}", document, path)
+        origin, recipes = result.results[0].origin, [each.recipe for each in result.results if each.recipe]
+        document = report.comparison_summary(result) + report.comparison_report(
+            result, report.FULL, thresholds
+        )
+    save_webpage(f"facetui: {origin.data}", document + report.recipes_in_full(recipes), path)
 
 
 def _plan(

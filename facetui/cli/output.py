@@ -100,6 +100,4 @@ class Output:
         self.clear_progress()
         forced = self.graphics_choice in ("blocks", "sixel") and not sys.stdout.isatty()
         console = Console(force_terminal=True, color_system="256") if forced else Console()
-        if not sys.stdout.isatty():
-            console.width = shutil.get_terminal_size((100, 24)).columns
         console.print(renderable, crop=False)

@@ -147,6 +147,12 @@ class Settings:
         spelt = ([each.flag] if each.kind is FLAG else [each.flag, text] for each, text in self.changes())
         return [word for words in spelt for word in words]
 
+    def spelt_out(self) -> str:
+        """Every option that has a value, defaults too."""
+        return " ".join(
+            f"{name}={as_text(value)}" for name, value in self.to_json().items() if value is not None
+        )
+
     def to_json(self) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in self.options()}
         return {name: as_text(value) if isinstance(value, tuple) else value for name, value in values.items()}

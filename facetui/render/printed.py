@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 TONES = {"": "", "good": "green", "bad": "red", "doubt": "yellow"}
 _PLOT_ROWS = 15
 _PLOT_COLUMNS = 56  # the least at which two plots go side by side
+_LEAST_MARGIN = 4  # for the names beside a matrix
 _QUICK_ROWS = 40  # rich lays out a longer table too slowly
 
 
@@ -86,7 +87,12 @@ class Printed:
         """As many whole groups to a row as are likely to fit."""
         from facetui.render.picture import Strip
 
-        across = max(width // (max(map(len, groups)) * (2 * rows + 2)), 1)
+        together = max(map(len, groups))
+        if (
+            self.graphics.mode != "sixel"
+        ):  # characters are coarse, so take more of them where a group still fits
+            rows = max(rows, min(3 * rows // 2, (width // together - 2) // 2))
+        across = max(width // (together * (2 * rows + 2)), 1)
         for start in range(0, len(groups), across):
             faces = [face for group in groups[start : start + across] for face in group]
             yield Strip([(face.pixels, caption(face)) for face in faces], self.graphics, rows)
@@ -152,22 +158,25 @@ def _long_table(block: Table) -> RenderableType:
 
 
 def _matrix(block: Matrix, width: int, unicode: bool) -> Text:
-    """Column names run downwards, and a count too wide for its cell is a +."""
+    """Column names run downwards. Where room is short, columns of one digit lose the gap between them."""
     rows, columns = ([plain(name).strip("()") for name in axis] for axis in (block.rows, block.columns))
-    margin = min(max(map(cell_len, rows)), 16)
-    digits = len(str(max(block.counts.values())))
-    cell = max(min((width - margin - 1) // len(columns), digits + 1), 1)
-    margin = max(min(margin, width - 1 - cell * len(columns)), 3)
-    depth = min(max(map(len, columns)), 10)
-    text = Text(no_wrap=True, overflow="crop")
+    cells = [2] * len(columns)
+    for (_, column), count in block.counts.items():
+        cells[column] = max(cells[column], len(str(count)) + 1)
+    if sum(cells) + _LEAST_MARGIN > width:
+        cells = [1 if (before, cell) == (2, 2) else cell for before, cell in pairwise([2, *cells])]
+    if sum(cells) + _LEAST_MARGIN > width:
+        return Text("too wide for this terminal; see --report or --table confusion", "dim")
+    margin, depth = min(max(map(cell_len, rows)), 16, width - sum(cells)), min(max(map(len, columns)), 10)
+    text = Text(no_wrap=True)
     for level in range(depth):
         letters = (name[:depth].rjust(depth)[level] for name in columns)
-        heading = "".join((each if cell_len(each) == 1 else "?").rjust(cell) for each in letters)
-        text.append(" " * (margin + 1) + heading + "\n", "dim")
+        heading = "".join(map(str.rjust, (each if cell_len(each) == 1 else "?" for each in letters), cells))
+        text.append(" " * margin + heading + "\n", "dim")
     for row, name in enumerate(rows):
-        text.append("\n" * bool(row) + set_cell_size(name, margin) + " ")
-        for column in range(len(columns)):
-            count = str(block.counts.get((row, column), "·" if unicode else "."))
-            style = "green" if (row, column) in block.right else "bold red" if count.isdigit() else "dim"
-            text.append((count if len(count) <= max(cell - 1, 1) else "+").rjust(cell), style)
+        text.append("\n" * bool(row) + set_cell_size(name, margin))
+        for column, cell in enumerate(cells):
+            count = block.counts.get((row, column))
+            style = "dim" if count is None else "green" if (row, column) in block.right else "bold red"
+            text.append(str(count or ("·" if unicode else ".")).rjust(cell), style)
     return text

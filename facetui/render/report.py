@@ -11,6 +11,7 @@ from facetui.engine.evaluation.result import FP_RATES, STRANGER_RATES, Evaluatio
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.tables import Detail, axis_name, sweep_curve
 from facetui.engine.evaluation.trials import Trial
+from facetui.engine.recipe import Recipe
 from facetui.engine.verdicts import Verdict
 from facetui.render import curves, figures
 from facetui.render.document import Document, Facts, Heading, Matrix, Portrait, Portraits, Remark, Table, Tone
@@ -25,7 +26,7 @@ class Length(NamedTuple):
     matrix: int
 
 
-BRIEF = Length(rows=8, faces=2, matrix=60)
+BRIEF = Length(rows=8, faces=2, matrix=80)
 FULL = Length(rows=500, faces=12, matrix=120)
 
 
@@ -65,6 +66,15 @@ def comparison_summary(comparison: Comparison) -> Document:
     for count, what in ((len(comparison.skipped), "skipped"), (len(comparison.doubts), "in doubt")):
         notes |= {f"{counted(count, 'picture')} {what}; `facetui dataset` lists why": None} if count else {}
     return blocks + [Remark(note, "doubt") for note in notes]
+
+
+def recipes_in_full(recipes: Sequence[Recipe]) -> Document:
+    """For a report that outlives today's defaults."""
+    return (
+        [Heading("Recipes"), Facts([(recipe.label, recipe.spelt_out()) for recipe in recipes])]
+        if recipes
+        else []
+    )
 
 
 def sweep_report(sweep: Sweep) -> Document:
@@ -158,6 +168,8 @@ def _identification(result: Evaluation, found: Rankings, length: Length) -> Docu
     blocks: Document = []
     if len(found.confusion_axes()[0]) <= length.matrix:
         blocks.append(confusion_matrix(result, found))
+    else:
+        blocks.append(Remark("too many people to draw the confusion matrix; see --table confusion"))
 
     scores = sorted(found.per_person(), key=lambda score: score.f1)
     rows = [

@@ -148,11 +148,8 @@ def table_rows(name: str, thresholds: Floats | None = None) -> Callable[[Evaluat
         raise FacetuiError(f"--table must be one of {', '.join(tables)}, not {name!r}")
 
     def rows(result: Evaluation) -> Iterator[Row]:
-        recipe = result.recipe and " ".join(
-            f"{key}={value}" for key, value in result.recipe.to_json().items() if value is not None
-        )
         method = {"method": result.recipe.method if result.recipe else result.label, "label": result.label}
-        origin = {"recipe": recipe, **result.origin._asdict()}
+        origin = {"recipe": result.recipe and result.recipe.spelt_out(), **result.origin._asdict()}
         return (method | row | origin for row in table(result, Detail(thresholds)))
 
     return rows
