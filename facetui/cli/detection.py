@@ -40,7 +40,7 @@ def detect(
     Examples:
       facetui detect @sample/group.png --save-crops faces
       facetui detect @sample/group.png --model faces.model --detector eigenfaces
-      facetui detect @sample/astronaut.png --skin-vote --skin-maps
+      facetui detect @sample/astronaut.png --skin-maps
     """
     if save_score is not None and options["truth"] is None:
         raise FacetuiError("--save-score needs something to score against; give --truth FILE")
@@ -63,12 +63,12 @@ def detect(
 
 
 def _show(out: Output, found: "Detections", skin_maps: bool) -> None:
-    from facetui.render.detection import detection_pages
+    from facetui.render.detection import View, detection_pages
 
     out.always_pictures = skin_maps
-    rows = min(max(shutil.get_terminal_size().lines - 14, 12), _MOST_ROWS)
-    pages = detection_pages(found, rows, pictures=out.shows_pictures, skin_maps=skin_maps)
-    for number, page in enumerate(pages):
+    rows = min(max(shutil.get_terminal_size().lines - 10, 12), _MOST_ROWS)
+    view = View(out.graphics, rows, skin_maps) if out.shows_pictures else None
+    for number, page in enumerate(detection_pages(found, view)):
         if number:
             click.echo()
         out.print(page)

@@ -1,37 +1,49 @@
 """Photos with their faces, in pictures and words."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from facetui.engine.detect.photos import Detections, Found, Photo
+from facetui.engine.options import Size
 from facetui.render import figures
 from facetui.render.document import Document, Facts, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, percent
 
+if TYPE_CHECKING:
+    from facetui.render.terminal import Graphics
+
 _IN_FULL = 8  # photos; more become thumbnails and one table
 _THUMBNAIL_ROWS = 10
 _PAGE = 24  # thumbnails that are held at once
-_PIXELS_A_ROW = 24
 
 
-def detection_pages(found: Detections, rows: int, *, pictures: bool, skin_maps: bool) -> Iterator[Document]:
-    """The report a part at a time, so that few pictures are in memory. `rows` is a large picture's height."""
+class View(NamedTuple):
+    """How photos are shown."""
+
+    graphics: "Graphics"
+    rows: int  # the height of a photo that is shown by itself
+    skin_maps: bool = False
+
+
+def detection_pages(found: Detections, view: View | None) -> Iterator[Document]:
+    """The report a part at a time, so that few pictures are in memory. With no `view`, it has none."""
     if len(found) <= _IN_FULL:
-        yield from (photo_report(photo, rows, pictures, skin_maps) for photo in found)
+        yield from (photo_report(photo, view) for photo in found)
     else:
-        for start in range(0, len(found) * pictures, _PAGE):
-            groups = [_views(photo, _THUMBNAIL_ROWS, skin_maps) for photo in found[start : start + _PAGE]]
-            yield [Portraits("", [[view for group in groups for view in group]], _THUMBNAIL_ROWS)]
+        if view:
+            yield from _thumbnails(found, view._replace(rows=_THUMBNAIL_ROWS))
         yield [_photos_table(found)]
     if len(found) > 1 or found.scored:
         yield [Remark(tally(found)), *([score_facts(found)] if found.scored else [])]
 
 
-def photo_report(photo: Photo, rows: int, pictures: bool, skin_maps: bool) -> Document:
-    blocks: Document = [Remark(f"{photo.image}: {_how_many(photo)}", "good" if photo.faces else "doubt")]
-    if pictures:
-        rows = max(rows // 2, _THUMBNAIL_ROWS) if skin_maps else rows
-        blocks.append(Portraits("", [_views(photo, rows, skin_maps)], rows))
+def photo_report(photo: Photo, view: View | None) -> Document:
+    blocks: Document = [Remark(f"{photo.image}: {how_many(photo)}", "good" if photo.faces else "doubt")]
+    if view:
+        if view.skin_maps:
+            view = view._replace(rows=max(2 * view.rows // 3, _THUMBNAIL_ROWS))
+        blocks.append(Portraits("", [_pictures(photo, view, [str(Size(*photo.size))])], view.rows))
     return [*blocks, faces_table(photo.faces)] if photo.faces else blocks
 
 
@@ -78,23 +90,30 @@ def detection_rows(found: Detections, named: bool) -> Iterator[dict[str, Any]]:
             yield {"image": photo.image, **dict(zip(columns, [*box, score, *about], strict=True))}
 
 
-def _how_many(photo: Photo) -> str:
-    return counted(len(photo.faces), "face") if photo.faces else "no face"
+def how_many(photo: Photo) -> str:
+    words = counted(len(photo.faces), "face") if photo.faces else "no face"
+    return words + " after the colour cues" * photo.options.uses_colour
 
 
-def _views(photo: Photo, rows: int, skin_maps: bool) -> list[Portrait]:
+def _pictures(photo: Photo, view: View, caption: list[str]) -> list[Portrait]:
+    """Boxes are drawn at the size that the terminal shows, or half blocks would average them away."""
     width, height = photo.size
-    longest = round(rows * _PIXELS_A_ROW * min(max(width / height, 1), 3))
-    caption = (
-        [figures.short_path(photo.image), _how_many(photo)]
-        if rows <= _THUMBNAIL_ROWS
-        else [f"{width}x{height}"]
-    )
-    views = [Portrait(photo.marked(longest), caption)]
-    if skin_maps:
+    dots_a_row = view.graphics.cell[1] if view.graphics.mode == "sixel" else 2
+    pictures = [Portrait(photo.marked(round(view.rows * dots_a_row * max(width / height, 1))), caption)]
+    if view.skin_maps:
         skin, voted = photo.skin_maps()
-        views += [Portrait(skin, ["skin"]), Portrait(voted, ["after the vote"])]
-    return views
+        pictures += [Portrait(skin, ["skin"]), Portrait(voted, ["after the vote"])]
+    return pictures
+
+
+def _thumbnails(found: Detections, view: View) -> Iterator[Document]:
+    for start in range(0, len(found), _PAGE):
+        pictures = [
+            picture
+            for photo in found[start : start + _PAGE]
+            for picture in _pictures(photo, view, [Path(photo.image).name, how_many(photo)])
+        ]
+        yield [Portraits("", [pictures], view.rows)]
 
 
 def _photos_table(found: Detections) -> Table:

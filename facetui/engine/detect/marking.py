@@ -13,15 +13,18 @@ _LETTERS_ACROSS = 45
 _LEAST_LETTER = 10
 
 
-def mark(image: Image.Image, boxes: Floats, names: Sequence[str]) -> Pixels:
-    """(height, width, 3): a copy with boxes (n, 4) drawn, each labelled with its number and name."""
-    canvas = image.convert("RGB")
+def mark(image: Image.Image, boxes: Floats, names: Sequence[str] | None) -> Pixels:
+    """(height, width, 3): the picture with boxes (n, 4), each numbered and named.
+
+    Without `names` the boxes are bare. It may draw on `image` itself.
+    """
+    canvas = image if image.mode == "RGB" else image.convert("RGB")
     draw, side = ImageDraw.Draw(canvas), max(image.size)
     rounded = np.rint(boxes).astype(int).tolist()
     for x, y, width, height in rounded:
         line = max(min(round(side / _LINES_ACROSS), width // 10), 1)
         draw.rectangle((x, y, x + max(width - 1, 0), y + max(height - 1, 0)), outline=GREEN, width=line)
-    for number, ((x, y, width, _), name) in enumerate(zip(rounded, names, strict=True), 1):
+    for number, ((x, y, width, _), name) in enumerate(zip(rounded, names or (), strict=False), 1):
         # The font that Pillow carries has few letters beyond ASCII; the number still leads to the name.
         label = f"{number} {name}".strip() if name.isascii() and name.isprintable() else str(number)
         font = ImageFont.load_default(max(min(side // _LETTERS_ACROSS, width // 3), _LEAST_LETTER))

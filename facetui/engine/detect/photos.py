@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from facetui.engine.model import Model
     from facetui.engine.recognition import Answer
 
+_LEGIBLE = 300  # labels would hide the faces of a photo that is shrunk to fewer pixels across
+
 
 class Found(NamedTuple):
     box: Box
@@ -67,7 +69,8 @@ class Photo:
 
         image = self._open(longest)
         boxes = np.array([each.box for each in self.faces]).reshape(-1, 4) * image.width / self.size[0]
-        return mark(image, boxes, [each.name for each in self.faces])
+        is_thumbnail = max(image.size) < min(_LEGIBLE, max(self.size))
+        return mark(image, boxes, None if is_thumbnail else [each.name for each in self.faces])
 
     def crops(self) -> list[Pixels]:
         """What each box holds, at full size and in the photo's own colours."""

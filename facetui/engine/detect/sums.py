@@ -1,8 +1,10 @@
 """Sums over every window of a picture at once. Results are indexed by each window's top left corner."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facetui.engine.arrays import Flags, Floats, Pixels
 
@@ -46,21 +48,26 @@ def window_extremes(
 
 
 class Correlator:
-    """Dot products of kernels (k, height, width) with every window of a picture no larger than `tile`."""
+    """Dot products of kernels (k, height, width) with every window of a picture, by Fourier transform.
 
-    def __init__(self, kernels: Floats, tile: tuple[int, int]) -> None:
-        self._tile, self._window = tile, kernels.shape[1:]
-        # Both transforms are scaled alike, since numpy works in double precision when one is not scaled.
-        self._spectra = np.fft.rfft2(kernels, tile, norm="ortho")
-        np.conjugate(self._spectra, out=self._spectra)
-        self._spectra *= (tile[0] * tile[1]) ** 0.5
+    It keeps the kernels' spectra for each power of two that it pads a picture to, so give it small tiles.
+    """
+
+    def __init__(self, kernels: Floats) -> None:
+        self._kernels = kernels
+        self._spectra: dict[tuple[int, ...], NDArray[np.complexfloating[Any, Any]]] = {}
 
     def __call__(self, picture: Floats) -> Iterator[tuple[slice, Floats]]:
         """A few kernels at a time: which they are, and their products (kernels, rows, columns)."""
-        rows, columns = np.subtract(picture.shape, self._window) + 1
-        spectrum = np.fft.rfft2(picture, self._tile, norm="ortho")
-        for start in range(0, len(self._spectra), _KERNELS_AT_ONCE):
+        rows, columns = np.subtract(picture.shape, self._kernels.shape[1:]) + 1
+        padded = tuple(1 << (side - 1).bit_length() for side in picture.shape)
+        # Every transform is scaled, since numpy falls back on double precision for one that is not.
+        if padded not in self._spectra:
+            spectra = np.fft.rfft2(self._kernels, padded, norm="ortho")
+            self._spectra[padded] = np.conjugate(spectra, out=spectra)
+        spectrum = np.fft.rfft2(picture, padded, norm="ortho") * (padded[0] * padded[1]) ** 0.5
+        for start in range(0, len(self._kernels), _KERNELS_AT_ONCE):
             some = slice(start, start + _KERNELS_AT_ONCE)
             # Rows that wrap round are dropped before the second transform.
-            halfway = np.fft.ifft(self._spectra[some] * spectrum, axis=1, norm="ortho")[:, :rows]
-            yield some, np.fft.irfft(halfway, self._tile[1], norm="ortho")[:, :, :columns]
+            halfway = np.fft.ifft(self._spectra[padded][some] * spectrum, axis=1, norm="ortho")[:, :rows]
+            yield some, np.fft.irfft(halfway, padded[1], norm="ortho")[:, :, :columns]

@@ -67,7 +67,7 @@ class Windows:
         rows, columns = (max(1 << (3 * side - 1).bit_length(), 128) for side in self.shape)
         self._tile = rows, columns
         self._mask = gaussian_mask(recipe.size, recipe.mask_width) if recipe.mask else np.ones(self.shape)
-        needed = (8 * len(space.eigenfaces) + 200) * rows * columns
+        needed = (24 * len(space.eigenfaces) + 200) * rows * columns
         require_memory(needed, "searching with this model", "train it with fewer --components")
 
     def errors(self, grey: Floats) -> Floats:
@@ -88,7 +88,7 @@ class Windows:
         mean, square = (window_sums(each, *self.shape) / self._mask.size for each in (tile, tile**2))
         contrast = np.sqrt(np.maximum(square - mean**2, 0))
         if self.space.recipe.normalize in _LINEAR:
-            measures = self._by_correlation(tile, mean, np.maximum(contrast, LEAST_CONTRAST))
+            measures = self._by_correlation(tile, mean, square, np.maximum(contrast, LEAST_CONTRAST))
         else:
             windows = sliding_window_view(tile, self.shape)[:: self.stride, :: self.stride]
             measures = np.stack([measure(self.space, row) for row in windows], axis=1)
@@ -97,8 +97,8 @@ class Windows:
         unlike = likeness_of(measures, self.space) < self.least_likeness
         return np.where(flat | unlike, np.inf, error_of(measures, self.weighted))
 
-    def _by_correlation(self, tile: Floats, mean: Floats, contrast: Floats) -> Floats:
-        """(3, rows, columns), as `measure` gives them.
+    def _by_correlation(self, tile: Floats, mean: Floats, square: Floats, contrast: Floats) -> Floats:
+        """(3, rows, columns), as `measure` gives them, from each window's mean, mean square and contrast.
 
         A window w becomes the vector v = gain * mask * (w - black). So v's product with any fixed vector
         follows from the correlation of the picture with that vector under the mask.
@@ -108,7 +108,7 @@ class Windows:
             ((_, (first, second)),), ((_, (_, squares)),) = self._under_mask(tile), self._under_mask(tile**2)
         else:
             first = second = mean * pixels
-            squares = window_sums(tile**2, *self.shape)
+            squares = square * pixels
         gain, black = self._levels(tile, mean, contrast, squares)
         length = gain**2 * (squares - 2 * black * second + black**2 * np.square(mask, dtype=float).sum())
         variance = length / pixels - (gain * (first - black * mask.sum(dtype=float)) / pixels) ** 2
@@ -140,7 +140,7 @@ class Windows:
     @cached_property
     def _under_mask(self) -> Correlator:
         mask = self._mask.astype(float)
-        return Correlator(np.array([mask, mask**2]), self._tile)
+        return Correlator(np.array([mask, mask**2]))
 
     @cached_property
     def _axes(self) -> tuple[Correlator, Floats, Floats]:
@@ -149,7 +149,7 @@ class Windows:
         kernels = axes.reshape(-1, *self.shape) * self._mask.astype(np.float32)
         at_mean = (axes @ self.space.mean.astype(float)).astype(np.float32)
         return (
-            Correlator(kernels, self._tile),
+            Correlator(kernels),
             kernels.sum(axis=(1, 2), keepdims=True),
             at_mean[:, None, None],
         )
