@@ -15,7 +15,6 @@ _FOLDS = 5
 # Where there are more, enough people and pictures are tried for about this many to be let in.
 _PEOPLE_LET_IN = 25
 _PICTURES_LET_IN = 50
-_CAUTION = 4
 _MAX_OWN_PICTURES = 100
 # With two people no pair of strangers can be tried; the pair threshold is this share of that for claims.
 _UNTRIED_PAIR = 0.7
@@ -72,9 +71,11 @@ def letting_in(impostors: Floats, rate: float, people: int) -> float:
     # A new impostor falls below the kth lowest of n with chance k / (n + 1).
     rank = max(int(rate * (len(impostors) + 1)), 1)
     seen = float(np.partition(impostors, rank - 1)[rank - 1])
-    # Few people show only the start of the tail, so go further along it; a handful show no tail at all.
-    tail = min(seen / float(impostors.mean()), 1)
-    return float(seen * tail ** (_CAUTION / people) * (1 - 1 / people**2))
+    # Few people show only the start of the tail, so go further along it, by a power found by trial.
+    further = min(seen / float(impostors.mean()), 1) ** (8 / (people + 3))
+    # A handful show no tail at all. This is a quarter for two pictures of two people, and soon nothing.
+    margin = (people**3 * len(impostors)) ** -0.5
+    return float(seen * further * (1 - margin))
 
 
 def _from_own_pictures(method: Method, training: Training) -> float:
