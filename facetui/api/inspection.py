@@ -71,7 +71,7 @@ def morph(
     second: Source,
     at: float | Iterable[float] | str | None = None,
     *,
-    frames: int = 7,
+    frames: int = 5,
     start: float = 0,
     end: float = 1,
     notice: Notice = warn,

@@ -1,6 +1,6 @@
 """eigenfaces, reconstruct, morph and explain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -31,16 +31,21 @@ class _Saving:
     def wants_gif(self) -> bool:
         return Path(self.file or "").suffix.lower() == ".gif"
 
+    def check(self, names: Iterable[str], *other_files: str | None) -> None:
+        """Refuse, before anything is written, to replace a picture in the folder or to write a file twice."""
+        from facetui.engine.inspection.sheets import free_paths
+
+        paths = [] if self.folder is None else free_paths(list(names), self.folder, self.extension)
+        for file in filter(None, [self.file, *other_files]):
+            if Path(file).resolve() in map(Path.resolve, paths):
+                raise facetui.FacetuiError(f"{file} is also one of the other results; name another file")
+            paths.append(Path(file))
+
     def save(self, each: "Mapping[str, Pixels]", together: "Sequence[Pixels]", animate: bool = False) -> None:
-        from facetui.engine.inspection.sheets import free_paths, save_each, sheet
+        from facetui.engine.inspection.sheets import save_each, sheet
         from facetui.engine.saving import save_animation, save_image
 
-        if self.folder is not None:  # a refusal should come before anything is written
-            paths = free_paths(list(each), self.folder, self.extension)
-            if self.file is not None and Path(self.file).resolve() in map(Path.resolve, paths):
-                raise facetui.FacetuiError(
-                    f"{self.file} is also one of the separate pictures; name another file"
-                )
+        self.check(each)
         if self.file is not None:
             if animate:
                 save_animation(together, self.file)
@@ -106,8 +111,7 @@ def eigenfaces(out: Output, saving: _Saving, model: str, count: int, save_plots:
     plots = basis_plots(result) if save_plots or saving.folder else {}
     if save_plots and not plots:
         raise facetui.FacetuiError(f"{model} holds no eigenvalues to plot; leave out --save-plots")
-    if save_plots and saving.file and Path(save_plots).resolve() == Path(saving.file).resolve():
-        raise facetui.FacetuiError(f"{save_plots} is named for both the faces and the plots; name two files")
+    saving.check([*result.pictures, *plots], save_plots)
     drawn = {name: plot_pixels(plot) for name, plot in plots.items()}
     saving.save(result.pictures | drawn, list(result.pictures.values()))
     _Saving(out, save_plots, None, "").save({}, list(drawn.values()))
@@ -173,7 +177,7 @@ def reconstruct(
 @click.argument("b", type=PATH)
 @click.option("--at", metavar="T", help="One blend, such as 0.5 or -0.5, or a list of them.")
 @click.option(
-    "--frames", type=int, metavar="N", help=f"Or this many even steps: 7, or {_ANIMATION_FRAMES} for a GIF."
+    "--frames", type=int, metavar="N", help=f"Or this many even steps: 5, or {_ANIMATION_FRAMES} for a GIF."
 )
 @click.option("--from", "start", type=float, metavar="T", help="The first step.  [default: 0]")
 @click.option("--to", "end", type=float, metavar="T", help="The last step.  [default: 1]")
@@ -217,7 +221,7 @@ def morph(out: Output, saving: _Saving, model: str, a: str, b: str, at: str | No
 def explain(out: Output, saving: _Saving, model: str, image: str, name: str | None) -> None:
     """Show which regions of IMAGE decided its match: the face, or hair and collars?
 
-    One region at a time is covered with the average face. The more that costs the match, the hotter it is.
+    One region at a time is covered with the closest rivals' look. The more that costs, the hotter it is.
 
     \b
     Examples:
@@ -230,7 +234,7 @@ def explain(out: Output, saving: _Saving, model: str, image: str, name: str | No
     saving.save(result.pictures, [result.overlay])
     data = {"image": image, **result.to_json()}
     out.emit(
-        lambda: explanation_report(result, image),
+        lambda: explanation_report(result, image, out.graphics),
         lambda: data,
         lambda: [{key: value for key, value in data.items() if not isinstance(value, list)}],
     )

@@ -12,12 +12,17 @@ from facetui.render import curves
 from facetui.render.chart import Axis, Plot, Series
 from facetui.render.document import Document, Facts, Portrait, Portraits, Remark, Tone
 from facetui.render.figures import counted, distance, percent, short_path
+from facetui.render.terminal import Graphics
 
-_ROWS = 7
-_EXPLANATION_ROWS = 12
+_ROWS = {1: 12, 2: 12, 3: 12, 4: 10}  # by the number of pictures, so that these few fill 80 columns
+_SMALL_ROWS = 7
 _MOST_FRAMES = 11  # shown of a morph
 _MILESTONES = (0.5, 0.7, 0.9, 0.95)
 _TELLING = 0.1  # a share of heat this far from that of the area is not an even spread
+
+
+def _strip(faces: list[Portrait]) -> Portraits:
+    return Portraits("", [faces], _ROWS.get(len(faces), _SMALL_ROWS))
 
 
 def basis_plots(basis: Basis) -> dict[str, Plot]:
@@ -39,7 +44,7 @@ def basis_report(basis: Basis) -> Document:
     for index, picture in enumerate(basis.eigenfaces):
         share = [percent(basis.shares[index])] if len(basis.shares) else []
         faces.append(Portrait(picture, [f"#{basis.first + index}", *share]))
-    return [*basis_plots(basis).values(), Portraits("", [faces], _ROWS), _basis_facts(basis)]
+    return [*basis_plots(basis).values(), _strip(faces), _basis_facts(basis)]
 
 
 def _basis_facts(basis: Basis) -> Facts:
@@ -70,7 +75,7 @@ def reconstruction_report(result: Reconstruction, image: str) -> Document:
     }
     words, tone = verdicts[result.is_face]
     return [
-        Portraits("", [reconstruction_portraits(result)], _ROWS),
+        _strip(reconstruction_portraits(result)),
         Remark(f"{image}: {words}", tone),
         Remark(f"MSE {distance(result.mse)} with {counted(len(result.coefficients), 'eigenface')}"),
     ]
@@ -87,7 +92,7 @@ def morph_report(result: Morph, images: Sequence[str]) -> Document:
     )
     shown = f"; {len(frames)} of {count:,} frames are shown" if count > len(frames) else ""
     return [
-        Portraits("", [[first, *frames, second]], _ROWS),
+        _strip([first, *frames, second]),
         Remark(f"0 is A and 1 is B, as the face space rebuilds them{shown}"),
     ]
 
@@ -96,7 +101,7 @@ def findings(result: Explanation) -> list[Remark]:
     """Whether it is the face that is recognised, or what is around it."""
     outside, area = result.outside, result.outside_area
     if outside is None:
-        return [Remark(f"no region speaks for {result.person} more than the average face does", "doubt")]
+        return [Remark(f"no region speaks for {result.person} rather than the rivals", "doubt")]
     shares = Remark(f"{outside:.0%} of the evidence is outside the central face, on {area:.0%} of the area")
     if outside > area + _TELLING:
         return [shares, Remark("the match leans on hair, outline, collar or background", "doubt")]
@@ -105,11 +110,18 @@ def findings(result: Explanation) -> list[Remark]:
     return [shares, Remark("the face and what is around it count about alike")]
 
 
-def explanation_report(result: Explanation, image: str) -> Document:
+def evidence_portrait(result: Explanation, graphics: Graphics) -> Portrait:
+    """The heat over the face; or alone, where there is no colour to tell the two apart."""
+    if graphics.mode == "ascii" or not graphics.unicode:
+        return Portrait(result.pictures["heat"], ["evidence", "brightest is most"])
+    return Portrait(result.overlay, ["evidence", "yellow is most"])
+
+
+def explanation_report(result: Explanation, image: str, graphics: Graphics) -> Document:
     faces = [
         Portrait(result.probe, ["probe", result.verdict.words]),
-        Portrait(result.overlay, ["evidence", "yellow is most"]),
+        evidence_portrait(result, graphics),
         Portrait(result.match, [result.person, distance(result.distance)]),
     ]
     heading = Remark(f"{image}: the evidence for {result.person}, against {', '.join(result.rivals)}")
-    return [heading, Portraits("", [faces], _EXPLANATION_ROWS), *findings(result)]
+    return [heading, _strip(faces), *findings(result)]

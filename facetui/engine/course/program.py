@@ -13,6 +13,7 @@ from facetui.engine.arrays import Floats, Pixels
 from facetui.engine.course.faces import course_face, course_grey, course_recipe
 from facetui.engine.course.formats import Userbase
 from facetui.engine.detect.boxes import Box
+from facetui.engine.detect.marking import GREEN
 from facetui.engine.detect.search import Search
 from facetui.engine.detect.settings import Detector
 from facetui.engine.errors import FacetuiError
@@ -29,7 +30,6 @@ from facetui.engine.progress import Progress, silent
 from facetui.engine.verdicts import closest
 
 THRESHOLDS = np.arange(0, 500_001, 1_000.0)
-_GREEN = (100, 255, 100)
 
 Listed = Sequence[tuple[str, str]]
 """A list's pictures: each path as it was written, and as it was found."""
@@ -149,10 +149,10 @@ def find_faces(
 
 
 def marked(image: Image.Image, boxes: Sequence[Box]) -> Pixels:
-    """The picture in colour, with the outermost pixels of each box green."""
+    """The picture in colour, with the outermost pixels of each box green, and no labels."""
     copy = image.convert("RGB")
     for x, y, width, height in boxes:
-        ImageDraw.Draw(copy).rectangle((x, y, x + width - 1, y + height - 1), outline=_GREEN)
+        ImageDraw.Draw(copy).rectangle((x, y, x + width - 1, y + height - 1), outline=GREEN)
     return np.asarray(copy)
 
 

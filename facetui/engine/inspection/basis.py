@@ -21,7 +21,7 @@ class Basis:
 
     @property
     def first(self) -> int:
-        """A model's eigenfaces count from 1, as --components does; a .face file's from 0, as in the course."""
+        """The first eigenface's number: 1, as --components counts, but the course's 0 in a .face file."""
         return 1 if len(self.eigenvalues) else 0
 
     @property

@@ -9,16 +9,18 @@ from PIL import Image
 from facetui.engine.arrays import Flags, Floats, Pixels
 from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import unsquash
+from facetui.engine.gallery import Gallery
 from facetui.engine.inspection.viewer import grey_levels
 from facetui.engine.model import Model
 from facetui.engine.progress import Progress, silent
 from facetui.engine.recognition import judged
+from facetui.engine.sampling import evenly
 from facetui.engine.verdicts import Verdict
 
 _REGIONS = 16  # along each side
 _REACH = 2  # regions from a cover's centre to where it has faded away
 _RIVALS = 5
-_AVERAGED = 1000  # enrolled faces at most
+_LOOKED_AT = 200  # of a rival's faces at most
 _CENTRAL = (0.35, 0.40)  # half the width and height of the central face, as shares of each side
 _RAMP = np.array([(200, 0, 40), (255, 60, 0), (255, 230, 60)])  # from cold to hot
 _OUTLINE = (70, 200, 255)
@@ -105,11 +107,12 @@ def central_face(height: int, width: int) -> Flags:
 def _losses(model: Model, face: Pixels, person: int, rivals: list[int], progress: Progress) -> Floats:
     """(rows, columns): the person's lead over the rivals, less their lead with that region covered."""
     down, across = (_covers(side) for side in face.shape)
-    towards_average = _average_like(model, face) - face
+    # A blank cover would cost every match something. This one changes only what the rivals do not share.
+    towards_rivals = np.mean([_lookalike(model.gallery, face, rival) for rival in rivals], axis=0) - face
     rows = []
     for done, band in enumerate(down):
         progress("Covering regions", done, len(down))
-        covered = grey_levels(face + band[:, None] * across[:, None, :] * towards_average)
+        covered = grey_levels(face + band[:, None] * across[:, None, :] * towards_rivals)
         # The bare face goes in the same batch, so that it meets the same rounding.
         distances = model.method.distances(model.method.embed(np.concatenate([face[None], covered])))
         leads = distances[:, rivals].mean(axis=1, dtype=float) - distances[:, person]
@@ -125,11 +128,12 @@ def _covers(side: int) -> Floats:
     return opacities
 
 
-def _average_like(model: Model, face: Pixels) -> Floats:
-    """What says nothing of who it is: the average enrolled face, as bright as `face`."""
-    enrolled = model.gallery.faces
-    average: Floats = enrolled[:: -(-len(enrolled) // _AVERAGED)].mean(axis=0, dtype=np.float32)
-    return average * (float(face.mean()) / float(average.mean()))
+def _lookalike(gallery: Gallery, face: Pixels, person: int) -> Floats:
+    """The person's enrolled face that is most like `face`, made as bright as it."""
+    theirs = gallery.faces[evenly(np.flatnonzero(gallery.labels == person), _LOOKED_AT)].astype(np.float32)
+    theirs *= float(face.mean()) / theirs.mean(axis=(1, 2), keepdims=True)
+    closest: Floats = theirs[np.square(theirs - face).sum(axis=(1, 2)).argmin()]
+    return closest
 
 
 def _resized(values: Floats | Pixels, height: int, width: int) -> Floats:
@@ -150,6 +154,6 @@ def _overlay(probe: Pixels, heat: Floats) -> Pixels:
     opacity = 0.8 * heat[..., None] ** 1.5
     picture = (1 - opacity) * 0.8 * grey[..., None] + opacity * colours
     inside = central_face(height, width)
-    core = np.logical_and.reduce([np.roll(inside, step, axis) for step in (-2, 2) for axis in (0, 1)])
+    core = np.logical_and.reduce([np.roll(inside, step, axis) for step in (-3, 3) for axis in (0, 1)])
     picture[inside & ~core] = _OUTLINE
     return grey_levels(picture)

@@ -9,6 +9,8 @@ import numpy as np
 from facetui.engine.arrays import Floats, Pixels
 from facetui.engine.inspection.viewer import Framed, Viewer
 
+_RESIDUAL_GAIN = 3  # fixed, so that a good reconstruction leaves a faint residual
+
 
 class Rebuilt(NamedTuple):
     components: int
@@ -22,7 +24,7 @@ class Reconstruction:
     prepared: Pixels  # normalised, and masked if the recipe says so: what is projected
     masked: bool
     steps: list[Rebuilt]  # by rising number of components
-    residual: Pixels  # `prepared` less the last step at the same contrast, with mid-grey for no difference
+    residual: Pixels  # `prepared` less the last step at three times its contrast; mid-grey is no difference
     coefficients: Floats  # (components,), all of them
     mse: float  # with all of them
     is_face: bool | None  # None with neither a model nor a maximum MSE
@@ -60,7 +62,7 @@ def reconstruction(
         rebuilt = space.reconstruct(coefficients[:count])
         rest = prepared - rebuilt
         steps.append(Rebuilt(count, viewer.picture(rebuilt), float(np.mean(np.square(rest, dtype=float)))))
-    contrast = 255 / (float(np.ptp(prepared)) or 1)
+    contrast = _RESIDUAL_GAIN * 255 / (float(np.ptp(prepared)) or 1)
     mse = float(space.residual(face[None])[0])
     return Reconstruction(
         viewer.shown(face),
