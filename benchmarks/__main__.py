@@ -1,11 +1,14 @@
 """python -m benchmarks DATA [SECTION...]: prints the tables of docs/benchmarks.md."""
 
 import argparse
+import compileall
 import os
 import platform
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
+
+import facetui
 
 SECTIONS = ("accuracy", "verdicts", "detection", "speed", "workbench", "scale", "kills")
 _COLUMNS = ("What", "Measured", "Target")
@@ -21,6 +24,7 @@ def main() -> None:
         parser.error(f"no section {unknown.pop()}")
     if not given.data.is_dir():
         parser.error(f"{given.data} is not a folder")
+    compileall.compile_dir(Path(facetui.__file__).parent, quiet=1)  # as an installed copy is
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}")
     for name in given.sections or SECTIONS:

@@ -8,6 +8,7 @@ import numpy as np
 from facetui.engine.arrays import Flags, Floats, Pixels
 from facetui.engine.faces import is_flat
 from facetui.engine.facespace import FaceSpace
+from facetui.engine.sampling import evenly
 
 _SAMPLE = 200
 _MISSED = 0.005  # the share of enrolled faces that may fall under the detector's cut
@@ -26,7 +27,7 @@ class FaceTest:
     @classmethod
     def fit(cls, faces: Pixels, space: FaceSpace) -> Self:
         """Both limits give way to the enrolled faces, which may be of a kind that the detector never saw."""
-        sample = faces[:: -(-len(faces) // _SAMPLE)]
+        sample = evenly(faces, _SAMPLE)
         unlikely = np.sort(_likeness(sample))[int(_MISSED * len(sample))]
         # The face space was made to fit these faces, so their mirror images stand in for unseen ones.
         residual = space.residual(sample[:, :, ::-1]).max()

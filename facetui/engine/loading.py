@@ -19,6 +19,7 @@ from facetui.engine.options import Size
 from facetui.engine.parallel import parallel_map
 from facetui.engine.progress import Progress, silent
 from facetui.engine.recipe import Recipe
+from facetui.engine.sampling import evenly
 
 STAGE = "Reading pictures"
 _LOOKED_AT = 7  # pictures, to tell photos from crops
@@ -73,7 +74,7 @@ def framing_of(recipe: Recipe, cropped: bool, faces: Pixels, shapes: Ints) -> Wh
         return Whole(recipe.size)
     areas = shapes.prod(axis=1)
     usual = np.flatnonzero(areas <= _OUTSIZED * np.sort(areas)[len(areas) // 2])
-    examples = usual[:: -(-len(usual) // _EXAMPLES)]
+    examples = evenly(usual, _EXAMPLES)
     aspect = float(np.mean(shapes[examples, 0] / shapes[examples, 1]))
     return LikeCrops(recipe.size, faces[examples], aspect, frozenset(map(tuple, shapes[usual].tolist())))
 
@@ -130,9 +131,9 @@ def _read(pictures: list[Source], framing: Whole, progress: Progress) -> list[li
 
 def _are_photos(pictures: list[Source]) -> bool:
     votes = []
-    for source in pictures[:: -(-len(pictures) // _LOOKED_AT)]:
+    for picture in evenly(np.arange(len(pictures)), _LOOKED_AT):
         try:
-            votes.append(bool(photo_faces(open_picture(source).image)))
+            votes.append(bool(photo_faces(open_picture(pictures[picture]).image)))
         except ImageError:
             continue
     return sum(votes) > len(votes) / 2
