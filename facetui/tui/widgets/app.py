@@ -17,7 +17,6 @@ from textual.screen import Screen
 
 from facetui.render.terminal import Graphics, cell_size
 from facetui.tui.widgets.ascii import AsciiFilter
-from facetui.tui.widgets.surface import PictureSurface
 
 if TYPE_CHECKING:
     from facetui.tui.widgets.driver import TerminalDriver
@@ -74,8 +73,12 @@ class GraphicsApp(App[None]):
             self._catching_up = asyncio.create_task(self._catch_up())
 
     def _restore_sixels(self, driver: Driver, screen: Screen[object], frame: RenderableType) -> None:
-        if self.graphics.mode != "sixel":
+        if self.graphics.mode != "sixel" or "facetui.tui.widgets.surface" not in sys.modules:
             return
+        from facetui.tui.widgets.surface import (
+            PictureSurface,  # with numpy, which the first frame does without
+        )
+
         painted = [screen.outer_size.region]
         if isinstance(frame, ChopsUpdate):
             painted = [Region(left, y, right - left, 1) for y, left, right in frame.spans]

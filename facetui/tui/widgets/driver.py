@@ -9,9 +9,9 @@ from textual import constants, events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
+from facetui.render.terminal import Graphics
 from facetui.tui.widgets.compact import compact
 from facetui.tui.widgets.replies import ReplyFilter
-from facetui.tui.widgets.surface import graphics_of
 
 
 class TerminalDriver(LinuxDriver):
@@ -24,7 +24,10 @@ class TerminalDriver(LinuxDriver):
         return sum(len(text) for text in waiting if text)
 
     def run_input_thread(self) -> None:
-        parser, replies = XTermParser(), ReplyFilter(graphics_of(self._app).unfinished_reply)
+        parser, replies = (
+            XTermParser(),
+            ReplyFilter(getattr(self._app, "graphics", Graphics()).unfinished_reply),
+        )
         decode = codecs.getincrementaldecoder(sys.getfilesystemencoding())("replace").decode
         while not self.exit_event.is_set():
             keys = ""

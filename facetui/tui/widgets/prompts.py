@@ -19,7 +19,7 @@ from facetui.tui.widgets.table import Column, RowTable
 Answer = TypeVar("Answer")
 
 
-def _field(value: str, placeholder: str, *, selected: bool) -> Input:
+def text_field(value: str = "", placeholder: str = "", *, selected: bool = False) -> Input:
     field = Input(value, placeholder, compact=True, select_on_focus=selected)
     field.cursor_blink = False  # nothing is sent while idle
     return field
@@ -63,7 +63,7 @@ class TextPrompt(Dialog[str | None]):
 
     def compose(self) -> ComposeResult:
         with self.box(self._heading, "enter accept  esc cancel"):
-            yield _field(self._value, self._placeholder, selected=True)
+            yield text_field(self._value, self._placeholder, selected=True)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
@@ -95,7 +95,7 @@ class PathPrompt(Dialog[str | None]):
         self._real = {plain(part): part for part in value.split("/")}
 
     def compose(self) -> ComposeResult:
-        self._input = _field(self._value, self._placeholder, selected=False)
+        self._input = text_field(self._value, self._placeholder)
         with self.box(self._heading, "tab complete  up/down choose  enter accept  esc cancel"):
             yield self._input
             yield self._list

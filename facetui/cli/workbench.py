@@ -1,0 +1,64 @@
+"""tui."""
+
+import sys
+from typing import Any
+
+import click
+
+from facetui.cli.options import PATH, given, graphics_option, person_option, settings_options
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.recipe import Recipe
+
+_SWITCH_INTERVAL = 0.001  # seconds for which a working thread may keep a key press waiting
+
+
+@click.command()
+@click.argument("sources", metavar="[DATASET | FILE...]", type=PATH, nargs=-1)
+@click.option("--model", type=PATH, metavar="MODEL", help="Study this model as it is, and train nothing.")
+@graphics_option
+@settings_options(Protocol)
+@settings_options(Recipe)
+@person_option
+@click.option("--lower-is-alike", is_flag=True, help="The score files hold distances, not similarities.")
+def tui(
+    sources: tuple[str, ...],
+    model: str | None,
+    graphics: Any,
+    person: str | None,
+    lower_is_alike: bool,
+    **options: Any,
+) -> int:
+    """Open the workbench on DATASET, or on another system's score files or .npz of embeddings.
+
+    With neither, it opens on the sample faces. Press ? there for the keys.
+
+    \b
+    Examples:
+      facetui tui photos/ --folds 5 --method eigenfaces
+      facetui tui new_photos/ --model faces.model
+      facetui tui genuine.txt impostor.txt --lower-is-alike
+    """
+    from facetui.tui.session.state import SAMPLE, TOUR, Setup
+
+    options = given(options)
+    protocol = Protocol.of({each.name: options.pop(each.name, None) for each in Protocol.options()})
+    if model and (options or protocol != Protocol(test=protocol.test)):
+        flag = [*Recipe.of(options).arguments(), *protocol.arguments(), "the recipe's options"][0]
+        raise FacetuiError(f"--model is studied as it is; leave out {flag}")
+    if model and not sources and protocol.test:
+        sources, protocol = (protocol.test,), Protocol()
+    if not model:
+        sources = sources or SAMPLE
+        protocol = TOUR if sources == SAMPLE and protocol == Protocol() else protocol
+    setup = Setup(sources, protocol, Recipe.of(options), person, lower_is_alike)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise FacetuiError("the workbench needs a terminal; use `ssh -t`, or `facetui evaluate` for a report")
+
+    from facetui.render.terminal import choose_graphics
+    from facetui.tui.app import Workbench
+
+    sys.setswitchinterval(_SWITCH_INTERVAL)
+    app = Workbench(choose_graphics(graphics), setup, model)
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,251 @@
+"""The workbench: a status line, tabs, one pane at a time, and the keys that work in all of them."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from textual import events
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.screen import Screen
+from textual.widgets import Input
+
+from facetui.engine.errors import FacetuiError
+from facetui.engine.text import plain
+from facetui.render.terminal import Graphics, Mode
+from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
+from facetui.tui.panes import TABS, pane_class
+from facetui.tui.session.runner import MODEL, Session, Severity
+from facetui.tui.session.state import Setup, State
+from facetui.tui.widgets.app import GraphicsApp
+
+if TYPE_CHECKING:
+    from facetui.tui.panes.base import Pane
+
+Answer = TypeVar("Answer")
+
+_SECONDS = {"information": 3, "warning": 6, "error": 12}
+_NEXT_MODE: dict[Mode, Mode] = {"sixel": "blocks", "blocks": "ascii", "ascii": "sixel"}
+
+
+class Workbench(GraphicsApp):
+    CSS_PATH = "workbench.tcss"
+    AUTO_FOCUS = "Dialog Input, Dialog RowTable"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "errand('train')", "train", tooltip="Train and test with the recipe"),
+        Binding("o", "errand('open_data')", "open", tooltip="Open a data set, scores or embeddings"),
+        Binding("s", "errand('save_model')", "save", tooltip="Save the model"),
+        Binding("e", "errand('export_report')", "export", tooltip="Export an HTML report"),
+        Binding("c", "errand('show_commands')", "command", tooltip="Show the command that gives this view"),
+        Binding("x", "cancel", "Cancel the work in progress", show=False),
+        Binding("v", "next_graphics", "Draw pictures another way: sixel, blocks or ASCII", show=False),
+        Binding("D", "toggle_dark", "Switch between the light and dark themes", show=False),
+        Binding("colon,ctrl+p", "command_palette", "Search every action", show=False),
+        Binding("question_mark", "errand('show_keys')", "List the keys", show=False),
+        Binding("q,ctrl+q", "errand('leave')", "Quit", show=False),
+        Binding("ctrl+c", "interrupt", priority=True, show=False),
+        *(Binding(str(n), f"pane('{name}')", show=False) for n, name in enumerate(TABS, 1)),
+    ]
+
+    pane: "Pane"
+
+    def __init__(self, graphics: Graphics, setup: Setup, model_file: str | None = None) -> None:
+        super().__init__(graphics)
+        self.animation_level = "none"
+        self.session = Session(State(setup), self._post, self.redraw, lambda notice: self.say(*notice))
+        self._model_file, self._opened = model_file, ""
+        self._status, self._tabs, self._keys = Bar(id="status"), Tabs(id="tabs"), Bar(id="keys")
+        self._body = Container(id="body")
+        self._panes: dict[str, Pane] = {}
+        self._trail: list[Pane] = []  # the way back from the pane in view
+        self._tab = "recognize" if setup.is_tour else "dataset" if setup.sources else "model"
+
+    def compose(self) -> ComposeResult:
+        yield from (self._status, self._tabs, self._body, self._keys)
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+                asyncio.get_running_loop().add_signal_handler(ending, partial(self.exit, None, 128 + ending))
+        self.redraw()
+
+    async def on_ready(self) -> None:
+        """The first frame is out, so there is time for numpy and the engine."""
+        from facetui.tui.session import jobs
+
+        self.session.start(MODEL, "opening", partial(jobs.begin, self.session.state, self._model_file))
+        await self.action_pane(self._tab)
+
+    def on_unmount(self) -> None:
+        self.session.close()
+
+    def on_resize(self) -> None:
+        self.call_next(self.redraw)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys act in the order typed, however fast. Left to bubble, one for the app could be overtaken."""
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            for _ in range(100):  # a dialog that has just been opened has no focus yet
+                if self.focused or not self.screen.is_modal:
+                    break
+                await asyncio.sleep(0.005)
+            try:
+                if not isinstance(self.focused, Input) and await self._check_bindings(event.key):
+                    return
+            except FacetuiError as error:
+                self.say(str(error), "error")
+                return
+        await super().on_event(event)
+
+    def on_key(self, event: events.Key) -> None:
+        """A key that is dimmed says why."""
+        active = self.screen.active_bindings.get(event.key)
+        if active and not active.enabled and self._panes:
+            self.say(self.why_not(active.binding), "warning")
+
+    def redraw(self) -> None:
+        state, jobs, width = self.session.state, list(self.session.jobs.values()), self.size.width - 2
+        if self._panes:
+            if self.pane.is_over(state):
+                self.go_back()
+            if state.external and state.fingerprint != self._opened and self._tab == "dataset":
+                self.call_next(self.action_pane, "verify")
+            self._opened = state.fingerprint
+            self.pane.follow(state)
+        self._status.show(status_line(state, jobs, width))
+        self._tabs.show_tabs(self._tab, width)
+        keys = [Key("x", "cancel")] * bool(jobs) + [Key("esc", "back")] * bool(self._trail)
+        keys += [
+            Key(self.get_key_display(each), each.description, not self.why_not(each))
+            for each in self.keys_in_force()
+            if each.show
+        ]
+        self._keys.show(key_line(keys, [Key("?", "keys"), Key("q", "quit")], width))
+
+    def keys_in_force(self) -> list[Binding]:
+        """The pane's own, then those of every pane."""
+        own = [*self.pane.own_keys(), *self.pane.COMMON_KEYS] if self._panes else []
+        taken = {each.key for each in own}
+        shared = (each for each in self.BINDINGS if isinstance(each, Binding))
+        return [*own, *(each for each in shared if each.description and each.key not in taken)]
+
+    def why_not(self, binding: Binding) -> str:
+        """Why a key would do nothing now; empty if it would work."""
+        name = binding.action.removeprefix("app.").removeprefix("errand('").split("(")[0].rstrip("')")
+        return self.pane.why_not(name) if self._panes else ""
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if not self._panes:
+            return action in ("interrupt", "pane")
+        return None if self.pane.why_not(str(parameters[0]) if action == "errand" else action) else True
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
+        for number, (name, title) in enumerate(TABS.items(), 1):
+            yield SystemCommand(f"Go to {title}", f"key {number}", partial(self.action_pane, name))
+            for each in pane_class(name).own_keys():
+                words = f"{title}: {each.tooltip or each.description}"
+                yield SystemCommand(
+                    words, f"key {self.get_key_display(each)}", partial(self.press, each, name)
+                )
+        for shared in self.BINDINGS:
+            if isinstance(shared, Binding) and shared.description and shared.action != "command_palette":
+                words = shared.tooltip or shared.description
+                yield SystemCommand(words, f"key {self.get_key_display(shared)}", partial(self.press, shared))
+
+    async def press(self, binding: Binding, pane: str | None = None) -> None:
+        """Do what a key does, in the named pane or the one in view."""
+        if pane and self.pane is not self._panes.get(pane):
+            await self.action_pane(pane)
+        if reason := self.why_not(binding):
+            self.say(reason, "warning")
+        else:
+            await self.run_action(binding.action, self if binding in self.BINDINGS else self.pane)
+
+    async def action_pane(self, name: str) -> None:
+        self._trail.clear()
+        self._switch(await self.mounted(name))
+
+    async def visit(self, name: str) -> "Pane":
+        """Show a pane, from which Esc leads back here."""
+        pane = await self.mounted(name)
+        self._trail = [*(each for each in self._trail if each is not pane), self.pane]
+        self._switch(pane)
+        return pane
+
+    def go_back(self) -> None:
+        if self._trail:
+            self._switch(self._trail.pop())
+
+    async def mounted(self, name: str) -> "Pane":
+        if (pane := self._panes.get(name)) is None:
+            pane = pane_class(name)(self, name)
+            pane.display = False
+            await self._body.mount(pane)
+            if not self._panes:
+                self.pane = pane
+            self._panes[name] = pane
+        return pane
+
+    async def action_errand(self, name: str) -> None:
+        from facetui.tui import errands
+
+        await self.converse(partial(getattr(errands, name), self))
+
+    async def converse(self, errand: Callable[[], Awaitable[object]]) -> None:
+        """Start something that may `ask`. Its first dialog is up before the next key is looked at."""
+
+        async def guarded() -> None:
+            try:
+                await errand()
+            except (FacetuiError, OSError) as error:
+                self.say(str(error), "error")
+
+        self.run_worker(guarded())
+        await asyncio.sleep(0)
+
+    async def ask(self, dialog: Screen[Answer]) -> Answer:
+        return await self.push_screen_wait(dialog)
+
+    def say(self, text: str, severity: Severity = "information") -> None:
+        self.clear_notifications()
+        self.notify(plain(text), severity=severity, timeout=_SECONDS[severity], markup=False)
+
+    def action_cancel(self) -> None:
+        titles = " and ".join(job.title for job in self.session.jobs.values())
+        self.session.cancel(*self.session.jobs)
+        self.redraw()
+        self.say(f"Stopped {titles}")
+
+    async def action_interrupt(self) -> None:
+        """Ctrl-C quits. Where that needs asking, a second one is the answer."""
+        from facetui.tui.errands import Leaving
+
+        if isinstance(self.screen, Leaving) or not self._panes:
+            self.exit()
+        else:
+            await self.action_errand("leave")
+
+    def action_next_graphics(self) -> None:
+        mode = _NEXT_MODE[self.graphics.mode]
+        if mode == "blocks" and not self.graphics.unicode:
+            mode = "ascii"
+        self.graphics = replace(self.graphics, mode=mode)
+        self.redraw()
+        doubt = mode == "sixel" and not self.graphics.sixel_confirmed
+        self.say(f"Pictures in {mode}" + "; if they are blank, this terminal has none: press v" * doubt)
+
+    def _switch(self, pane: "Pane") -> None:
+        self.pane.display, pane.display = False, True
+        self.pane = pane
+        self._tab = pane.tab if pane.tab in TABS else self._tab
+        self.redraw()
+        pane.take_focus()
+
+    def _post(self, call: Callable[[], None]) -> None:
+        self.post_message(events.Callback(call))

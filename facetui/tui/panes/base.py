@@ -1,0 +1,253 @@
+"""What all panes share: following the state, saying what to press when empty, and the filter."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static
+
+from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.model import Model
+from facetui.engine.text import plain
+from facetui.render.document import Tone
+from facetui.render.printed import TONES
+from facetui.tui.session import jobs
+from facetui.tui.session.runner import MODEL, Job, Session
+from facetui.tui.session.state import State
+from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.faces import Item
+from facetui.tui.widgets.prompts import text_field
+from facetui.tui.widgets.table import RowTable
+
+if TYPE_CHECKING:
+    from facetui.tui.app import Workbench
+
+Boxed = TypeVar("Boxed", bound=Widget)
+
+NO_DATA = "No data set is open. Press o to open one."
+
+
+def boxed(widget: Boxed, title: str = "") -> Boxed:
+    widget.add_class("box")
+    return titled(widget, title)
+
+
+def titled(widget: Boxed, title: str) -> Boxed:
+    if widget.border_title != (content := Content(plain(title))).markup:  # setting it repaints the pictures
+        widget.border_title = content
+    return widget
+
+
+def toned(words: str, tone: Tone = "") -> Text:
+    return Text(plain(words), TONES[tone])
+
+
+def lines(*parts: Words) -> Text:
+    """A line for each part, whatever characters are in it."""
+    return Text("\n").join(toned(part) if isinstance(part, str) else part for part in parts)
+
+
+def faces_of(catalogue: Catalogue, pictures: Sequence[int], *caption: Words) -> Item:
+    """Pictures side by side. Another system's scores may come without any."""
+    found = (catalogue.face(int(picture)) for picture in pictures if picture >= 0)
+    return [pixels for pixels in found if pixels is not None], lines(*caption)
+
+
+class Note(Static, can_focus=True):
+    """Stands in for an empty pane's contents, and holds the focus so that the pane's keys work."""
+
+
+class Pane(Vertical):
+    """A subclass lays out its `contents`, and fills them in `show` whenever its `subject` is another."""
+
+    COMMON_KEYS = (
+        Binding("slash", "filter", "Filter the list", show=False),
+        Binding("escape", "back", "Clear the filter, or go back", show=False),
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [*COMMON_KEYS]
+    SHOWS_RESULT: ClassVar[bool] = True
+
+    def __init__(self, bench: "Workbench", tab: str) -> None:
+        super().__init__(id=tab, classes="pane")
+        self.bench, self.tab = bench, tab
+        self._note, self._banner = Note(classes="note"), Static(classes="banner")
+        self._contents = Vertical(classes="contents")
+        self._subject: Sequence[object] | None = None
+        self._filtered: RowTable | None = None
+        self._last_focused: Widget | None = None
+
+    @property
+    def session(self) -> Session:
+        return self.bench.session
+
+    @property
+    def state(self) -> State:
+        return self.bench.session.state
+
+    def contents(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def show(self, state: State) -> None:
+        raise NotImplementedError
+
+    def commands(self) -> list[list[str]]:
+        """The arguments of the headless commands that give this view."""
+        raise NotImplementedError
+
+    def subject(self, state: State) -> Sequence[object]:
+        return [state.run]
+
+    def missing(self, state: State) -> str:
+        """What to press, if there is nothing to show."""
+        if state.run:
+            return ""
+        if state.problem:
+            return (
+                f"{state.problem}\n\nPress o to open other data"
+                + ", or p in Dataset for another protocol." * bool(state.data)
+            )
+        return "There are no results yet. Press t to train." if state.data else NO_DATA
+
+    def is_over(self, state: State) -> bool:
+        """Whether it should be left, now that what it showed is gone."""
+        return False
+
+    def why_not(self, action: str) -> str:
+        """Why an action, of this pane or of all, cannot be done now; empty if it can."""
+        state = self.state
+        match action:
+            case "cancel" if not self.session.jobs:
+                return "Nothing is running"
+            case "train" if not state.data:
+                return "Training needs a data set: press o"
+            case "save_model" if not (state.held or state.data):
+                return "There is no model: press o to open a data set"
+            case "export_report" if not state.run:
+                return "There are no results to report yet"
+            case "export_report" if state.is_stale:
+                return "The results are out of date: press t to train"
+            case "filter" if self._note.display or not self.query(RowTable):
+                return "There is no list here to filter"
+        if self._note.display and any(each.action.startswith(action) for each in self.own_keys()):
+            return self.why_not_when_empty(action)
+        return ""
+
+    def why_not_when_empty(self, action: str) -> str:
+        return "There is nothing here yet"
+
+    def why_no_model(self) -> str:
+        if MODEL in self.session.jobs:
+            return "Wait for the model, or press x to cancel"
+        return "" if self.state.held else "There is no model: press t to train, or L in Model to load one"
+
+    @classmethod
+    def own_keys(cls) -> list[Binding]:
+        return [each for each in cls.__dict__.get("BINDINGS", ()) if isinstance(each, Binding)]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return None if self.why_not(action) else True
+
+    def compose(self) -> ComposeResult:
+        self._banner.display = self._contents.display = False
+        yield from (self._banner, self._note)
+        with self._contents:
+            yield from self.contents()
+
+    def follow(self, state: State) -> None:
+        note, job = self.missing(state), self.session.jobs.get(MODEL)
+        if note and job:
+            note = f"{job.title.capitalize()}…\n\nPress x to cancel."
+        _update(self._note, note)
+        _update(self._banner, self._staleness(state) if self.SHOWS_RESULT and not note else "")
+        if not note and not _same(self._subject, subject := self.subject(state)):
+            self._subject = subject
+            self.show(state)
+        if self._contents.display == bool(note):
+            self._contents.display = not note
+            self.take_focus()
+
+    def take_focus(self) -> None:
+        wanted = [self._last_focused, *self._contents.query("*")] if self._contents.display else [self._note]
+        shown = (each for each in wanted if each and each.can_focus and each.display)
+        self.screen.set_focus(next(shown, None), scroll_visible=False)
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if self._contents in event.widget.ancestors:
+            self._last_focused = event.widget
+            self.focus_moved()
+
+    def focus_moved(self) -> None:
+        """For a pane that shows more of whichever list has the focus."""
+
+    async def look(
+        self, title: str, count: int, item: Callable[[int], Item], probe: Callable[[int], int] | None = None
+    ) -> None:
+        """Open the faces behind a number. `probe` gives an item's row of the rankings, if it has one."""
+        from facetui.tui.panes.closeup import CloseupPane
+
+        if not count:
+            self.bench.say(f"{title}: there are none")
+            return
+        closeup = await self.bench.mounted("closeup")
+        assert isinstance(closeup, CloseupPane)
+        closeup.open(title, count, item, probe, self)
+        await self.bench.visit("closeup")
+
+    def edit_model(self, title: str, edit: Callable[[Model, Job], Model]) -> None:
+        self.session.start(MODEL, title, partial(jobs.edit_model, self.state, edit))
+
+    @property
+    def is_filtering(self) -> bool:
+        return isinstance(self.screen.focused, Input) or bool(self._filtered and self._filtered.filter_text)
+
+    async def action_filter(self) -> None:
+        focused = self.screen.focused
+        self._filtered = focused if isinstance(focused, RowTable) else self.query(RowTable).first()
+        await self.mount(field := text_field(self._filtered.filter_text, "type to filter"))
+        self.screen.set_focus(field)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._filter(event.value)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.screen.set_focus(self._filtered)
+
+    def on_input_blurred(self, event: Input.Blurred) -> None:
+        event.input.remove()
+
+    def action_back(self) -> None:
+        if self.is_filtering:
+            self._filter("")
+            self.screen.set_focus(self._filtered)
+        else:
+            self.bench.go_back()
+
+    def _filter(self, text: str) -> None:
+        if self._filtered and text != self._filtered.filter_text:
+            self._filtered.filter(text)
+            kept = f"/{plain(text)}: {len(self._filtered.rows):,} of {self._filtered.count:,}"
+            self._filtered.border_subtitle = Content(kept if text else "")
+
+    def _staleness(self, state: State) -> str:
+        if not state.is_stale:
+            return ""
+        label = state.run.label if state.run else "another recipe"
+        mend = "New ones are on their way." if MODEL in self.session.jobs else "Press t to train."
+        return f"Out of date: these are the results of {label}. {mend}"
+
+
+def _update(widget: Static, text: str) -> None:
+    widget.display = bool(text)
+    if text and str(widget.content) != (shown := "\n".join(map(plain, text.split("\n")))):
+        widget.update(Content(shown))
+
+
+def _same(before: Sequence[object] | None, now: Sequence[object]) -> bool:
+    return before is not None and all(one is other for one, other in zip(before, now, strict=True))

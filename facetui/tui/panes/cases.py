@@ -1,0 +1,114 @@
+"""The probes that Recognize steps through: a run's test pictures, or pictures that the user opened."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from facetui.engine.arrays import Pixels
+from facetui.engine.evaluation.rankings import Rankings
+from facetui.engine.evaluation.result import Evaluation
+from facetui.engine.model import Model
+from facetui.engine.recognition import Answer, shown
+from facetui.engine.verdicts import Verdict
+from facetui.render import figures
+from facetui.render.document import Tone
+from facetui.render.figures import distance, short_path
+from facetui.render.models import VERDICT_TONES, evidence, outcome
+
+
+class Candidate(NamedTuple):
+    rank: int
+    person: str
+    distance: str
+    face: Pixels | None
+    tone: Tone
+
+
+class Case(NamedTuple):
+    image: str
+    face: Pixels | None
+    verdict: str
+    tone: Tone
+    evidence: str
+    candidates: list[Candidate]
+    truth: Candidate | None = None  # the right answer, if it is known and enrolled
+
+
+@dataclass(frozen=True)
+class Tested:
+    result: Evaluation
+    found: Rankings
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def row(self, row: int) -> tuple[str, str, Tone]:
+        """The picture, a word on how it went, and the tone of that."""
+        rank, named = int(self.found.rank[row]), self.found.verdict[row] == Verdict.KNOWN
+        image = short_path(self.result.catalogue.images[self.found.probe[row]])
+        if rank == 0:
+            return (image, "let in", "bad") if named else (image, "stranger", "")
+        if rank > 1:
+            return image, f"rank {rank}", "bad"
+        return (image, "right", "good") if named else (image, "refused", "doubt")
+
+    def case(self, row: int, top: int) -> Case:
+        found, catalogue, sign = self.found, self.result.catalogue, self.result.trials.sign
+        person, rank, verdict = (
+            catalogue.person(found.probe[row]),
+            int(found.rank[row]),
+            Verdict(found.verdict[row]),
+        )
+
+        def candidate(rank: int, picture: int, value: float) -> Candidate:
+            name, is_named = catalogue.person(picture), rank == 1 and verdict is Verdict.KNOWN
+            tone: Tone = "good" if name == person else "bad" if is_named else ""
+            return Candidate(rank, name, distance(sign * value), catalogue.face(picture), tone)
+
+        matches = found.matches(row)
+        candidates = [candidate(n, *match) for n, match in enumerate(matches[:top], 1)]
+        truth = candidate(rank, int(found.own_picture[row]), float(found.own_distance[row])) if rank else None
+        answer = f"named {candidates[0].person}" if verdict is Verdict.KNOWN else verdict.words
+        really = (
+            f"{person}, who came {'first' if rank == 1 else f'at rank {rank}'}"
+            if rank
+            else f"{person}, a stranger"
+        )
+        facts = [f"{self.result.trials.unit} {distance(sign * matches[0][1])}"] if matches else []
+        if (threshold := float(found.threshold[row])) < float("inf"):
+            facts.append(f"threshold {figures.threshold(sign * threshold)}")
+        if matches[1:]:
+            facts.append(f"margin {distance(matches[1][1] - matches[0][1])}")
+        return Case(
+            catalogue.images[found.probe[row]],
+            catalogue.face(int(found.probe[row])),
+            f"{answer}; it is {really}",
+            self.row(row)[2] or "good",
+            ", ".join(facts),
+            candidates,
+            truth,
+        )
+
+
+@dataclass(frozen=True)
+class Opened:
+    source: str
+    model: Model
+    answers: Sequence[Answer]
+
+    def __len__(self) -> int:
+        return len(self.answers)
+
+    def row(self, row: int) -> tuple[str, str, Tone]:
+        answer = self.answers[row]
+        return short_path(answer.image), outcome(answer), VERDICT_TONES[answer.verdict]
+
+    def case(self, row: int, top: int) -> Case:
+        answer, portrait = self.answers[row], self.model.gallery.portrait
+        candidates = [
+            Candidate(n, person, distance(value), portrait(label), "good" if person == answer.person else "")
+            for n, (person, value, label) in enumerate(answer.matches[:top], 1)
+        ]
+        verdict = f"named {answer.person}" if answer.person else answer.verdict.words
+        facts = evidence(answer).removesuffix(" to the runner-up")
+        return Case(answer.image, shown(answer.face), verdict, self.row(row)[2], facts, candidates)

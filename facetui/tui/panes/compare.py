@@ -1,0 +1,256 @@
+"""Compare: every run so far, and accuracy against the number of eigenfaces."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Static
+
+from facetui.engine.evaluation.comparison import Comparison
+from facetui.engine.methods import METHODS
+from facetui.engine.options import alternatives
+from facetui.engine.recipe import Recipe
+from facetui.render import curves
+from facetui.render.chart import Plot
+from facetui.render.figures import duration, percent, with_interval
+from facetui.tui import errands
+from facetui.tui.panes.base import Pane, boxed, lines, toned
+from facetui.tui.panes.closeup import look_at_probes
+from facetui.tui.session import jobs
+from facetui.tui.session.runner import MODEL
+from facetui.tui.session.state import Run, State, Swept, setting
+from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.choice import Choice
+from facetui.tui.widgets.plot import PlotView
+from facetui.tui.widgets.prompts import TextPrompt
+from facetui.tui.widgets.table import Column, RowTable
+
+_COLUMNS = [
+    Column("", width=1),
+    Column("recipe"),
+    *(Column(title, "right") for title in ("rank-1", "EER", "train", "query")),
+    Column("note"),
+]
+
+
+class Row(NamedTuple):
+    run: Run
+    of_sweep: bool = False  # a curve's suggested count
+
+
+class ComparePane(Pane):
+    SHOWS_RESULT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "misses", "misses", tooltip="Open the highlighted run's misses"),
+        Binding("m", "method", "method", tooltip="Try another method on the same splits"),
+        Binding("w", "sweep", "sweep", tooltip="Sweep the number of eigenfaces and the face size"),
+        Binding("a", "adopt", "adopt", tooltip="Adopt the highlighted row's recipe"),
+        Binding("d", "next_plot", "plot", tooltip="Show the next plot"),
+        Binding(
+            "e", "export", "export", tooltip="Export a report on these runs, or on the highlighted sweep"
+        ),
+    ]
+
+    _rows: Sequence[Row] = ()
+    _swept: Swept | None = None
+    _turn = 0
+
+    def contents(self) -> ComposeResult:
+        self.table, self.detail = boxed(RowTable(_COLUMNS, id="runs"), "Runs"), Static(id="detail")
+        self.plots = [PlotView(), PlotView(), PlotView(id="third")]
+        yield from (self.table, self.detail, Horizontal(*self.plots))
+
+    def subject(self, state: State) -> Sequence[object]:
+        return [state.runs, state.run, state.swept, state.is_stale]
+
+    def missing(self, state: State) -> str:
+        return "" if state.runs or state.swept else super().missing(state)
+
+    def why_not(self, action: str) -> str:
+        if action in ("method", "sweep"):
+            return "" if self.state.data else "That needs a data set: press o"
+        if action == "export" and not (self._row and self._row.of_sweep):
+            return super().why_not("export_report")
+        return super().why_not(action)
+
+    def commands(self) -> list[list[str]]:
+        state, row = self.state, self._row
+        if row and row.of_sweep and state.swept:
+            return [state.swept.command]
+        return [state.evaluate_command(row.run, "--brief")] if row and not self.missing(state) else []
+
+    def show(self, state: State) -> None:
+        before = self._row
+        self._rows = rows = [*map(Row, state.runs[::-1]), *_suggestions(state.swept)]
+        keys = [(row.run.key, row.of_sweep) for row in rows]
+        wanted = (before.run.key, before.of_sweep) if before else state.run and (state.run.key, False)
+        if state.swept is not self._swept:
+            self._swept, self._turn = state.swept, 0
+        self._contests = Comparison(state.comparable).contests
+        self.table.styles.height = len(rows) + 3
+        cursor = keys.index(wanted) if wanted in keys else 0
+        self.table.show(len(rows), lambda n: _cells(state, rows[n]), cursor=cursor)
+        self._show_plots()
+
+    def on_row_table_highlighted(self) -> None:
+        if row := self._row:
+            self.detail.update(lines(_origin(row.run), self._standing(row)), layout=False)
+
+    async def on_row_table_selected(self) -> None:
+        await self.action_misses()
+
+    async def action_misses(self) -> None:
+        if not (row := self._row):
+            return
+        if (result := row.run.result) is None:
+            if (
+                self.state.data
+                and row.run.setup.protocol == self.state.setup.protocol
+                and not row.run.model_file
+            ):
+                self._try(row.run.setup.recipe)
+                self.bench.say("Only its figures were kept, so it is being run again")
+            else:
+                self.bench.say("Only its figures were kept; c shows the command that runs it again")
+        elif result.rankings is None:
+            self.bench.say("These trials rank nobody; their errors are in Verify")
+        else:
+            await look_at_probes(self, f"Misses of {result.label}", result, result.rankings.misses())
+
+    async def action_adopt(self) -> None:
+        if not (row := self._row):
+            return
+        if self.state.external:
+            self.session.change(setting(run=row.run))
+        elif row.run is self.state.run and not self.state.is_stale:
+            self.bench.say("That is the recipe in use")
+        elif not self.state.data or (
+            MODEL in self.session.jobs and self.session.jobs[MODEL].title == "opening"
+        ):
+            self.bench.say("Wait for the data set to open", "warning")
+        else:
+            await self.bench.converse(partial(errands.train, self.bench, row.run.setup.recipe))
+
+    async def action_export(self) -> None:
+        await self.bench.converse(
+            partial(errands.export_report, self.bench, bool(self._row and self._row.of_sweep))
+        )
+
+    def action_next_plot(self) -> None:
+        self._turn += 1
+        self._show_plots()
+
+    async def action_method(self) -> None:
+        async def ask() -> None:
+            methods = list(METHODS)
+            if (
+                row := await self.bench.ask(Choice("Try which method?", [[each] for each in methods]))
+            ) is not None:
+                self._try(self._recipe_for(methods[row]))
+
+        await self.bench.converse(ask)
+
+    async def action_sweep(self) -> None:
+        await self.bench.converse(self._sweep)
+
+    async def _sweep(self) -> None:
+        method = self.state.setup.recipe.method
+        recipe = self._recipe_for(method if method in ("network", "fisherfaces") else "eigenfaces")
+        if not (
+            text := await self.bench.ask(
+                TextPrompt(f"Sweep {recipe.method}: components (FIRST:LAST:STEP)", "1:50")
+            )
+        ):
+            return
+        counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(text)]
+        if sizes := await self.bench.ask(TextPrompt("Face sizes, a curve for each", f"16x16,{recipe.size}")):
+            recipes = [
+                replace(recipe, size=size, components=None, variance=None) for size in alternatives(sizes)
+            ]
+            work = partial(jobs.run_sweep, self.state, list(dict.fromkeys(recipes)), counts)
+            self.session.start("sweep", "sweeping", work)
+
+    @property
+    def _row(self) -> Row | None:
+        return None if self.table.cursor is None else self._rows[self.table.cursor]
+
+    def _recipe_for(self, method: str) -> Recipe:
+        """The recipe in use, without its thresholds: each method's distances have their own scale."""
+        return replace(
+            self.state.setup.recipe, method=method, threshold=None, verify_threshold=None
+        ).essential()
+
+    def _try(self, recipe: Recipe) -> None:
+        self.session.start(f"try {recipe.label}", "trying", partial(jobs.try_beside, self.state, recipe))
+
+    def _show_plots(self) -> None:
+        results, swept = self.state.comparable, self.state.swept
+        by_count: Sequence[Plot] = curves.swept(swept.sweep)[:2] if swept else ()
+        every = [
+            *by_count[:1],
+            curves.cmc(results),
+            curves.det(results),
+            *by_count[1:],
+            curves.open_set(results),
+        ]
+        plots = [plot for plot in every if plot.series]
+        for n, view in enumerate(self.plots):
+            view.show(plots[(self._turn + n) % len(plots)] if n < len(plots) else None)
+
+    def _standing(self, row: Row) -> Words:
+        if row.of_sweep:
+            return "the fewest eigenfaces within a point of the best, chosen on these test pictures"
+        if row.run.result is None:
+            return "only its figures were kept"
+        summary = row.run.result.summary()
+        key = "pair_accuracy" if row.run.result.pairs else "rank1" if summary["rank1"] is not None else "eer"
+        words = toned(f"{with_interval(summary, key)}")
+        for contest in self._contests if row.run.result in self.state.comparable else ():
+            if row.run.label == contest.other:
+                verdict = "really worse than" if contest.is_significant else "not shown to be worse than"
+                words += toned(f", {verdict} {contest.best} (p = {contest.p_value:.2g})")
+        return words.append(", the best here" * any(each.best == row.run.label for each in self._contests))
+
+
+def _suggestions(swept: Swept | None) -> list[Row]:
+    rows = []
+    for curve in swept.sweep.curves if swept else ():
+        assert swept
+        at, recipe = curve.counts.index(curve.suggested), replace(curve.recipe, components=curve.suggested)
+        figures = {"rank1": curve.rank1[at], "eer": curve.eer[at]}
+        rows.append(
+            Row(Run(recipe.label, replace(swept.setup, recipe=recipe), swept.sweep.origin, figures), True)
+        )
+    return rows
+
+
+def _origin(run: Run) -> Text:
+    seed = "" if run.origin.seed is None else f", seed {run.origin.seed}"
+    words = toned(run.origin.protocol + seed)
+    words.stylize("dim")
+    return words
+
+
+def _cells(state: State, row: Row) -> tuple[Words, ...]:
+    run, figures = row.run, row.run.figures
+    notes = {
+        "sweep": row.of_sweep,
+        "other split": state.run is not None and run.key[1:] != state.run.key[1:],
+        "tuned": run.tuned,
+        "earlier": run.result is None and not row.of_sweep,
+        "pairs": "pair_accuracy" in figures,
+    }
+    return (
+        "●" if run is state.run and not state.is_stale else "",
+        run.label,
+        percent(figures.get("pair_accuracy", figures.get("rank1"))),
+        percent(figures.get("eer")),
+        duration(figures.get("train_seconds")),
+        duration(figures.get("query_seconds")),
+        toned(", ".join(note for note, applies in notes.items() if applies), "doubt"),
+    )

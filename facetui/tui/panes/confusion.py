@@ -1,0 +1,121 @@
+"""Confusion: who was taken for whom."""
+
+from typing import ClassVar
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from facetui.render.figures import counted, percent
+from facetui.render.report import confusion_matrix
+from facetui.tui.panes.base import Pane, boxed, toned
+from facetui.tui.panes.closeup import look_at_probes
+from facetui.tui.session.state import State
+from facetui.tui.widgets.matrix import MatrixView
+from facetui.tui.widgets.table import Column, RowTable
+
+
+class ConfusionPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "select", "faces", tooltip="Open the faces behind the highlighted number"),
+        Binding("n", "next_error(1)", "next error", tooltip="Go to the next cell of wrong answers"),
+        Binding("N", "next_error(-1)", "Go to the previous cell of wrong answers", show=False),
+        Binding("tab", "screen.focus_next", "lists", tooltip="Move between the matrix and the lists"),
+    ]
+
+    def contents(self) -> ComposeResult:
+        self.matrix, self.cell = boxed(MatrixView(), "Who it is (rows) and the answer"), Static(id="cell")
+        self.people = boxed(
+            RowTable([Column("person"), Column("prec.", "right"), Column("recall", "right")]),
+            "Hardest people",
+        )
+        self.pairs = boxed(RowTable([Column("person"), Column("as"), Column("n", "right")]), "Most confused")
+        yield Horizontal(self.matrix, Vertical(self.people, self.pairs, classes="side"))
+        yield self.cell
+
+    def missing(self, state: State) -> str:
+        ranked = state.result and state.result.rankings
+        return super().missing(state) or "These trials rank nobody. Their errors are in Verify (5)." * (
+            not ranked
+        )
+
+    def commands(self) -> list[list[str]]:
+        return [self.state.evaluate_command(self.state.run, "--table", "confusion")] if self.state.run else []
+
+    def show(self, state: State) -> None:
+        assert state.result and state.result.rankings
+        self._result, self._found = result, found = state.result, state.result.rankings
+        self._rows, self._columns = found.confusion_axes()
+        self._scores = scores = sorted(found.per_person(), key=lambda score: score.f1)
+        self._confused = confused = found.most_confused()
+        names = result.catalogue.people
+        self.people.show(
+            len(scores),
+            lambda n: (names[scores[n].person], _whole(scores[n].precision), _whole(scores[n].recall)),
+        )
+        self.pairs.show(
+            len(confused),
+            lambda n: (*(names[person] for person in confused[n][0]), str(confused[n][1])),
+            empty="Nobody",
+        )
+        self.matrix.cursor = (0, -1)
+        self.matrix.show(confusion_matrix(result, found))
+        if (0, 0) in self.matrix.matrix.right or (0, 0) not in self.matrix.matrix.counts:
+            self.matrix.next_error(1)
+
+    def on_matrix_view_highlighted(self) -> None:
+        matrix, cell = self.matrix.matrix, self.matrix.cursor
+        count = matrix.counts.get(cell, 0)
+        words = toned(f"{self._cell_name()}: ")
+        words += toned(
+            counted(count, "probe"), "" if not count else "good" if cell in matrix.right else "bad"
+        )
+        place = f"   row {cell[0] + 1:,} of {len(matrix.rows):,}"
+        self.cell.update(words.append(place, "dim"), layout=False)
+
+    def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
+        if event.table is self.people and not self.matrix.has_focus and self.people.cursor is not None:
+            self._go_to(*[self._scores[self.people.cursor].person] * 2)
+        elif self.pairs.has_focus and self.pairs.cursor is not None:
+            self._go_to(*self._confused[self.pairs.cursor][0])
+
+    async def on_matrix_view_selected(self, event: MatrixView.Selected) -> None:
+        rows = self._found.in_cell(self._rows[event.cell[0]], self._columns[event.cell[1]])
+        await look_at_probes(self, self._cell_name(), self._result, rows)
+
+    async def on_row_table_selected(self, event: RowTable.Selected) -> None:
+        found, names = self._found, self._result.catalogue.people
+        if event.table is self.people:
+            person = self._scores[event.index].person
+            rows = np.flatnonzero((found.truth == person) | (found.answer == person))
+            title, rows = (
+                f"Of {names[person]}, or named so",
+                rows[np.argsort(found.right[rows], kind="stable")],
+            )
+        else:
+            person, other = self._confused[event.index][0]
+            rows = np.flatnonzero((found.rank > 1) & (found.person == person) & (found.best_person == other))
+            title = f"{names[person]} taken for {names[other]}"
+        await look_at_probes(self, title, self._result, rows)
+
+    def action_select(self) -> None:
+        self.matrix.action_select()
+
+    def action_next_error(self, direction: int) -> None:
+        self.screen.set_focus(self.matrix)
+        if not self.matrix.next_error(direction):
+            self.bench.say("Every answer is right")
+
+    def _go_to(self, person: int, answer: int) -> None:
+        row = self._rows.index(person)
+        self.matrix.move_cursor(row, self._columns.index(answer) if answer in self._columns else row)
+
+    def _cell_name(self) -> str:
+        matrix, (row, column) = self.matrix.matrix, self.matrix.cursor
+        return f"{matrix.rows[row]} answered as {matrix.columns[column]}"
+
+
+def _whole(rate: float | None) -> str:
+    return percent(rate).replace(".0%", "%")

@@ -1,0 +1,223 @@
+"""Dataset: who is in it, how it is split, and what may be wrong with it."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+
+from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.options import FLAG, as_text
+from facetui.render.document import Tone
+from facetui.render.figures import counted, people, short_path
+from facetui.tui.errands import ask_option
+from facetui.tui.panes.base import NO_DATA, Pane, boxed, faces_of, titled, toned
+from facetui.tui.session import jobs
+from facetui.tui.session.runner import MODEL
+from facetui.tui.session.state import Data, State
+from facetui.tui.widgets.choice import Choice
+from facetui.tui.widgets.faces import FaceGrid, Item
+from facetui.tui.widgets.facts import FactsView
+from facetui.tui.widgets.table import Column, RowTable
+
+_CHECKED_UNASKED = 2000  # pictures; checking more takes long enough to be the user's choice
+_ROLES: list[tuple[str, Tone]] = [("unused", ""), ("enrolled", "good"), ("tested", ""), ("stranger", "doubt")]
+_ENROLLED, _TESTED, _STRANGER = 1, 2, 3
+
+
+class Problem(NamedTuple):
+    kind: str
+    path: str
+    reason: str
+    faces: Sequence[Callable[[], Item]] = ()
+
+
+class DatasetPane(Pane):
+    SHOWS_RESULT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "protocol", "protocol", tooltip="Choose which pictures are enrolled and tested"),
+        Binding("a", "audit", "audit", tooltip="Look for duplicates and wrong labels"),
+    ]
+
+    _audited = ""
+
+    def contents(self) -> ComposeResult:
+        columns = [Column("person"), Column("enrolled", "right"), Column("tested", "right")]
+        self.facts = FactsView()
+        self.people = boxed(RowTable(columns), "People")
+        self.problems = boxed(RowTable([Column("problem"), Column("picture")], id="problems"), "Problems")
+        self.grid = boxed(FaceGrid(min_rows=5, max_rows=14))
+        yield self.facts
+        yield Horizontal(Vertical(self.people, self.problems, classes="side"), self.grid)
+
+    def subject(self, state: State) -> Sequence[object]:
+        return [state.data, state.audit]
+
+    def missing(self, state: State) -> str:
+        if state.external:
+            return "Another system's results are open: see Verify (5). Press o to open a data set."
+        return "" if state.data else "\n\n".join(filter(None, [state.problem, NO_DATA]))
+
+    def why_not_when_empty(self, action: str) -> str:
+        is_split = (
+            action == "protocol" and self.state.external and self.state.setup.sources[0].endswith(".npz")
+        )
+        return "" if is_split else NO_DATA
+
+    def commands(self) -> list[list[str]]:
+        crop = self.state.setup.recipe.crop
+        options = ["--crop", crop] * (crop != "auto")
+        return [["dataset", *self.state.setup.data_arguments, *options]] if self.state.data else []
+
+    def follow(self, state: State) -> None:
+        super().follow(state)
+        is_due = state.fingerprint != self._audited and MODEL not in self.session.jobs
+        if state.data and is_due and len(state.data.material.faces) <= _CHECKED_UNASKED:
+            self.action_audit()
+
+    def show(self, state: State) -> None:
+        assert state.data
+        self._catalogue = catalogue = state.data.material.catalogue
+        self._roles = roles = _roles(state.data)
+        enrolled, tested, strange = (
+            np.bincount(catalogue.labels[roles == role], minlength=len(catalogue.people)).tolist()
+            for role in (_ENROLLED, _TESTED, _STRANGER)
+        )
+        self.people.show(
+            len(catalogue.people),
+            lambda n: (
+                catalogue.people[n],
+                toned("stranger", "doubt") if strange[n] else str(enrolled[n]),
+                str(tested[n] + strange[n]),
+            ),
+            cursor=self.people.cursor or 0,
+        )
+        self._found = found = _problems(state, state.data)
+        self.problems.display = bool(found)
+        self.problems.show(len(found), lambda n: (toned(found[n].kind, "doubt"), short_path(found[n].path)))
+        self.facts.show(self._facts(state, state.data))
+
+    def on_row_table_highlighted(self) -> None:
+        self._show_faces()
+
+    def focus_moved(self) -> None:
+        if not self.grid.has_focus:
+            self._show_faces()
+
+    async def on_row_table_selected(self) -> None:
+        await self.look(*self._faces())
+
+    async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
+        title, _, item = self._shown
+        await self.look(title, 1, lambda _: item(event.index))
+
+    def action_audit(self) -> None:
+        self._audited = self.state.fingerprint
+        self.session.start("audit", "auditing", partial(jobs.check_data, self.state))
+
+    async def action_protocol(self) -> None:
+        await self.bench.converse(self._choose_protocol)
+
+    async def _choose_protocol(self) -> None:
+        protocol, options = self.state.setup.protocol, Protocol.options()
+        values = {each.name: text for each, text in protocol.changes()}
+        rows = [("halves", "", "Enrol half of each person's pictures; test the rest.")]
+        rows += [(each.flag[2:], short_path(values.get(each.name, "")), each.help) for each in options]
+        if (row := await self.bench.ask(Choice(f"Protocol: {protocol}", rows))) is None:
+            return
+        if row == 0:
+            setup = self.state.setup.with_protocol(Protocol(strangers=protocol.strangers))
+        else:
+            option = options[row - 1]
+            flipped = as_text(option.name not in values)
+            text = flipped if option.kind is FLAG else await ask_option(self.bench, option, protocol)
+            if text is None:
+                return
+            setup = self.state.setup.with_option(option.name, text or None)
+        self.session.start(MODEL, "splitting", partial(jobs.change_protocol, self.state, setup))
+
+    def _show_faces(self) -> None:
+        if self.state.data:
+            self._shown = title, count, item = self._faces()
+            titled(self.grid, title).show(count, item, empty=title if self.problems.has_focus else "")
+
+    def _faces(self) -> tuple[str, int, Callable[[int], Item]]:
+        if self.problems.has_focus and self.problems.cursor is not None:
+            problem = self._found[self.problems.cursor]
+            return problem.reason, len(problem.faces), lambda n: problem.faces[n]()
+        catalogue, roles, person = self._catalogue, self._roles, self.people.cursor
+        pictures = np.flatnonzero(catalogue.labels == person)
+
+        def item(n: int) -> Item:
+            name = catalogue.images[pictures[n]].rpartition("/")[2]
+            return faces_of(catalogue, [pictures[n]], toned(*_ROLES[roles[pictures[n]]]), _ending(name))
+
+        title = "" if person is None else f"{catalogue.people[person]}: {counted(len(pictures), 'picture')}"
+        return title, len(pictures), item
+
+    def _facts(self, state: State, data: Data) -> list[tuple[str, str]]:
+        material, protocol = data.material, data.experiment.protocol
+        kind = "photos, cut to their main face" if material.cropped else "face crops"
+        _, enrolled, tested, strange = np.bincount(self._roles, minlength=4).tolist()
+        first = f"the first of {len(data.splits):,} splits has " * (len(data.splits) > 1)
+        split = f": {first}{enrolled:,} enrolled, {tested + strange:,} tested" * bool(data.splits)
+        counts = Counter(problem.kind for problem in self._found)
+        found = [f"{count:,} {kind}" for kind, count in counts.items()]
+        unchecked = ["duplicates and wrong labels not looked for yet (a)"] * (state.audit is None)
+        return [
+            ("holds", f"{people(material.people)}, {counted(len(material.faces), 'picture')}, {kind}"),
+            ("split", f"{protocol}{split}" if data.splits or protocol.pairs else state.problem),
+            ("problems", "; ".join(found + unchecked) or "none found"),
+            *(("note", note) for note in material.notes(protocol)[:2]),
+        ]
+
+
+def _ending(name: str, room: int = 10) -> str:
+    """File names differ at their ends."""
+    return name if len(name) <= room else "…" + name[1 - room :]
+
+
+def _roles(data: Data) -> np.ndarray:
+    """(pictures,): each one's part in the first split."""
+    labels = data.material.catalogue.labels
+    roles = np.zeros(len(labels), int)
+    if data.splits:
+        enrolled, tested = data.splits[0].enrolled, data.splits[0].tested
+        roles[enrolled] = _ENROLLED
+        roles[tested] = np.where(np.isin(labels[tested], labels[enrolled]), _TESTED, _STRANGER)
+    return roles
+
+
+def _problems(state: State, data: Data) -> list[Problem]:
+    def faces(catalogue: Catalogue, pictures: Sequence[int]) -> list[Callable[[], Item]]:
+        return [
+            partial(faces_of, catalogue, [n], catalogue.person(n), short_path(catalogue.images[n]))
+            for n in pictures
+        ]
+
+    catalogue = data.material.catalogue
+    place = {image: n for n, image in enumerate(catalogue.images)} if data.material.doubts else {}
+    found = [Problem("skipped", *each) for each in data.material.skipped]
+    found += [
+        Problem("in doubt", *each, faces(catalogue, [place[each.path]])) for each in data.material.doubts
+    ]
+    if audit := state.audit:
+        catalogue = audit.material.catalogue
+        groups = [
+            *(
+                ("wrong label?", "The picture, its person, and whom it looks like", each)
+                for each in audit.suspects
+            ),
+            *(("duplicate", "Identical pictures", each) for each in audit.duplicates),
+            *(("near-copy", "Nearly the same picture", each[:2]) for each in audit.near_duplicates),
+        ]
+        found += [
+            Problem(kind, catalogue.images[group[0]], why, faces(catalogue, group))
+            for kind, why, group in groups
+        ]
+    return found

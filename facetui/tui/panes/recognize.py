@@ -1,0 +1,261 @@
+"""Recognize: one probe at a time, beside the people it is most like."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from PIL import Image
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+import facetui
+from facetui.engine.arrays import Ints, Pixels
+from facetui.engine.evaluation.tally import TOP
+from facetui.engine.inspection.explanation import Explanation, explanation
+from facetui.engine.inspection.viewer import Viewer
+from facetui.render.figures import counted
+from facetui.render.inspection import findings
+from facetui.tui.panes.base import Pane, boxed, faces_of, lines, titled, toned
+from facetui.tui.panes.cases import Candidate, Case, Opened, Tested
+from facetui.tui.session.runner import Job
+from facetui.tui.session.state import State
+from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.faces import FaceGrid, Item
+from facetui.tui.widgets.prompts import PathPrompt
+from facetui.tui.widgets.table import Column, RowTable
+
+_COLUMNS_A_MATCH = 16
+_FEWEST_MATCHES = 5
+
+
+class RecognizePane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "next_mistake(1)", "next miss", tooltip="Go to the next mistake"),
+        Binding("N", "next_mistake(-1)", "Go to the previous mistake", show=False),
+        Binding("m", "mistakes", "misses", tooltip="List only the mistakes, or every probe again"),
+        Binding("w", "explain", "why", tooltip="Explain: show which regions decided the match"),
+        Binding("i", "image", "image", tooltip="Recognise any picture or folder"),
+        Binding("right,l", "step(1)", "Next probe", show=False),
+        Binding("left,h", "step(-1)", "Previous probe", show=False),
+    ]
+
+    _probes: Tested | Opened | None = None
+    _opened: Opened | None = None
+    _only_mistakes = False
+    _rows: Ints = np.empty(0, int)
+    _case: Case | None = None
+    _case_of: tuple[int, int] | None = None  # its row, and how many people it ranks
+
+    def contents(self) -> ComposeResult:
+        self.table = boxed(RowTable([Column("picture"), Column("outcome")], classes="side"))
+        self.verdict, self.probe = Static(id="verdict"), FaceGrid(min_rows=3, max_rows=14, id="probe")
+        self.matches = boxed(FaceGrid(min_rows=3, max_rows=10, id="matches"), "Closest people")
+        self.probe.can_focus = False
+        yield Horizontal(self.table, Vertical(self.verdict, self.probe, self.matches))
+
+    def subject(self, state: State) -> Sequence[object]:
+        if self._opened and self._opened.model is not state.model:
+            self._opened = None
+        return [state.run, self._opened]
+
+    def missing(self, state: State) -> str:
+        if self.subject(state)[1] or (state.result and state.result.rankings):
+            return ""
+        note = super().missing(state) or "These trials rank nobody. Their errors are in Verify (5)."
+        return note + "\n\nPress i to recognise a picture with the model." * bool(state.held)
+
+    def why_not(self, action: str) -> str:
+        if action == "image":
+            return self.why_no_model()
+        if action in ("next_mistake", "mistakes") and self._opened:
+            return "Who is in these pictures is not known; esc returns to the test probes"
+        if action == "explain" and self.state.is_stale and not self._opened:
+            return "The results are out of date: press t to train"
+        if action == "explain" and self.state.external and not self._opened:
+            return "Another system's answers cannot be explained"
+        return super().why_not(action) or (self.why_no_model() if action == "explain" else "")
+
+    def commands(self) -> list[list[str]]:
+        state = self.state
+        if self._opened and state.held:
+            return [["recognize", state.held.file, self._opened.source]]
+        return [state.evaluate_command(state.run, "--table", "probes")] if state.run else []
+
+    def show(self, state: State) -> None:
+        before, row = self._probes, self._row
+        if self._opened:
+            self._probes, row = self._opened, 0
+        else:
+            assert state.result and state.result.rankings
+            self._probes = Tested(state.result, found := state.result.rankings)
+            if not (isinstance(before, Tested) and before.result.origin == state.result.origin):
+                row = next((int(each[0]) for each in (found.misses(), found.mistakes()) if len(each)), 0)
+        self._list(row)
+
+    def go_to(self, row: int) -> None:
+        """Show the test probe with this row of the rankings."""
+        self._opened, self._only_mistakes = None, False
+        self.follow(self.state)
+        self.table.filter("")
+        self._list(row)
+
+    def on_resize(self) -> None:
+        if self._probes:
+            self.call_after_refresh(self._show_case)
+
+    def on_row_table_highlighted(self) -> None:
+        self._show_case()
+
+    async def on_row_table_selected(self) -> None:
+        if self._probes and self._row is not None:
+            case = self._probes.case(self._row, TOP)
+            beyond = [case.truth] if case.truth and case.truth.rank > TOP else []
+            items = [_item(case.face, "probe"), *map(_candidate, case.candidates + beyond)]
+            await self.look(f"{case.image}: {case.verdict}", len(items), items.__getitem__)
+
+    async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
+        assert self._case
+        person = self._case.candidates[event.index].person
+        if isinstance(self._probes, Tested):
+            catalogue = self._probes.result.catalogue
+            theirs = np.flatnonzero(catalogue.labels == catalogue.people.index(person))
+            await self.look(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
+        elif self._probes:
+            faces = self._probes.model.gallery.as_faces()
+            theirs = np.flatnonzero(np.equal(faces.names, person))
+            await self.look(person, len(theirs), lambda n: (faces.shown(theirs[n]), lines(person)))
+
+    def action_step(self, rows: int) -> None:
+        self.table.action_step(rows)
+
+    def action_next_mistake(self, direction: int) -> None:
+        assert isinstance(self._probes, Tested)
+        wrong = np.intersect1d(np.flatnonzero(~self._probes.found.right[self._rows]), self.table.rows)
+        if not len(wrong):
+            self.bench.say("There is no mistake among these probes")
+            return
+        here = np.searchsorted(wrong, self.table.cursor or 0, "right" if direction > 0 else "left")
+        self.table.move_cursor(int(wrong[(here - (direction < 0)) % len(wrong)]))
+
+    def action_mistakes(self) -> None:
+        self._only_mistakes = not self._only_mistakes
+        self._list(self._row)
+
+    def action_back(self) -> None:
+        if self._opened and not self.is_filtering:
+            self._opened = None
+            self.bench.redraw()
+        else:
+            super().action_back()
+
+    async def action_image(self) -> None:
+        await self.bench.converse(self._open_image)
+
+    def action_explain(self) -> None:
+        probes, row, case, state = self._probes, self._row, self._case, self.state
+        if not (probes and case and row is not None):
+            return
+        name = case.candidates[self.matches.cursor or 0].person
+
+        def work(job: Job) -> Explanation:
+            model = probes.model if isinstance(probes, Opened) else state.model_that_tested(row, job.progress)
+            face = (
+                probes.answers[row].face
+                if isinstance(probes, Opened)
+                else model.framing.faces(case.image, 1)[0]
+            )
+            return explanation(
+                model, face.pixels, model.person(name), face.shape[0] / face.shape[1], job.progress
+            )
+
+        self.session.fetch("explain", "explaining", work, self._show_explanation)
+
+    async def _open_image(self) -> None:
+        model, hint = self.state.model, "such as @sample/group.png"
+        if not (model and (path := await self.bench.ask(PathPrompt("Recognise", placeholder=hint)))):
+            return
+
+        def work(job: Job) -> Opened:
+            return Opened(
+                path, model, facetui.recognize(model, path, top=TOP, progress=job.progress, notice=job.warn)
+            )
+
+        self.session.fetch("recognize", "recognising", work, lambda opened: setattr(self, "_opened", opened))
+
+    @property
+    def _row(self) -> int | None:
+        return None if self.table.cursor is None else int(self._rows[self.table.cursor])
+
+    def _list(self, row: int | None) -> None:
+        probes = self._probes
+        assert probes
+        self._case_of = None
+        rows: Ints = np.arange(len(probes))
+        title = f"{counted(len(rows), 'face')}; esc returns"
+        if isinstance(probes, Tested):
+            wrong = probes.found.mistakes()
+            rows = wrong if self._only_mistakes else rows
+            title = f"{counted(len(probes), 'probe')}, {len(wrong):,} wrong"
+            title = f"Only the {len(wrong):,} wrong" if self._only_mistakes else title
+
+        def cells(n: int) -> tuple[Words, Words]:
+            image, outcome, tone = probes.row(int(rows[n]))
+            return image, toned(outcome, tone)
+
+        self._rows, cursor = rows, int(np.searchsorted(rows, row or 0))
+        titled(self.table, title).show(len(rows), cells, cursor=cursor, empty="No mistakes")
+        self._show_case()
+
+    def _show_case(self) -> None:
+        if self._probes is None or (row := self._row) is None:
+            self._case = self._case_of = None
+            self.verdict.update("", layout=False)
+            for grid in self.probe, self.matches:
+                grid.show(0, lambda _: _item(None))
+            return
+        top = max((self.size.width * 3 // 4) // _COLUMNS_A_MATCH, _FEWEST_MATCHES)
+        if self._case_of == (row, top):
+            return
+        self._case_of = row, top
+        self._case = case = self._probes.case(row, top)
+        if "explain" in self.session.jobs:
+            self.session.cancel("explain")
+            self.bench.redraw()
+        self.verdict.update(lines(_bold(case), case.evidence), layout=False)
+        self._show_probe(case, self._rebuilt(case))
+        self.matches.show(len(case.candidates), lambda n: _candidate(case.candidates[n]))
+
+    def _show_probe(self, case: Case, beside: Item | None) -> None:
+        truth = case.truth and _item(case.truth.face, toned(f"right: #{case.truth.rank}", "good"))
+        items = [each for each in (_item(case.face, "probe"), beside, truth) if each]
+        self.probe.show(len(items), items.__getitem__)
+
+    def _rebuilt(self, case: Case) -> Item | None:
+        model = self.state.model
+        if model is None or case.face is None or (self.state.external and not self._opened):
+            return None
+        viewer = Viewer.of(model).at_aspect(case.face.shape[1] / case.face.shape[0])
+        framed = np.asarray(Image.fromarray(case.face).resize(model.recipe.size))
+        return _item(viewer.face(viewer.coefficients(framed)), f"rebuilt, k={viewer.components}")
+
+    def _show_explanation(self, found: Explanation) -> None:
+        if self._case:
+            self._show_probe(self._case, _item(found.overlay, f"why {found.person}"))
+            *shares, leaning = (toned(*each) for each in findings(found))
+            self.verdict.update(lines(leaning, *shares), layout=False)
+
+
+def _bold(case: Case) -> Words:
+    words = toned(case.verdict, case.tone)
+    words.stylize("bold")
+    return words
+
+
+def _item(face: Pixels | None, *caption: Words) -> Item:
+    return [] if face is None else face, lines(*caption)
+
+
+def _candidate(each: Candidate) -> Item:
+    return _item(each.face, toned(f"{each.rank}. {each.person}", each.tone), each.distance)

@@ -1,0 +1,55 @@
+"""A table of settings and their values."""
+
+from collections.abc import Callable
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from facetui.engine.options import Option, Settings, as_text
+from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.table import Column, RowTable
+
+
+class Form(RowTable):
+    """`change` is given an option and its new value as text, or None for its default."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,l", "cycle(1)", "Next value", show=False),
+        Binding("left,h", "cycle(-1)", "Previous value", show=False),
+        Binding("backspace,delete", "reset", "Reset", show=False),
+    ]
+
+    def __init__(self, change: Callable[[Option, str | None], None]) -> None:
+        super().__init__([Column("option"), Column("value")])
+        self._change = change
+        self._options: list[Option] = []
+        self.border_subtitle = "←→ change  del reset"
+
+    @property
+    def option(self) -> Option | None:
+        return None if self.cursor is None else self._options[self.cursor]
+
+    def fill(self, settings: Settings, method: str) -> None:
+        """Show the options that matter to `method`."""
+        options = [each for each in settings.options() if method in (each.methods or [method])]
+        self._settings, self._options = settings, options
+
+        def cells(row: int) -> tuple[Words, Words]:
+            option, value = options[row], getattr(settings, options[row].name)
+            style = "dim" if value is None else "" if value == option.default else "bold cyan"
+            return option.flag[2:], Text("auto" if value is None else as_text(value), style)
+
+        self.show(len(options), cells, cursor=self.cursor or 0)
+
+    def action_cycle(self, step: int) -> None:
+        """An option without a list of values is opened for typing."""
+        if (option := self.option) and (choices := option.kind.choices):
+            now = choices.index(as_text(getattr(self._settings, option.name)))
+            self._change(option, choices[(now + step) % len(choices)])
+        else:
+            self.action_select()
+
+    def action_reset(self) -> None:
+        if self.option:
+            self._change(self.option, None)
