@@ -9,7 +9,7 @@ import numpy as np
 from facetui.engine.arrays import Floats, Pixels
 from facetui.engine.inspection.viewer import Framed, Viewer
 
-_RESIDUAL_GAIN = 3  # fixed, so that a good reconstruction leaves a faint residual
+_RESIDUAL_GAIN = 2  # fixed, so that a good reconstruction leaves a faint residual
 
 
 class Rebuilt(NamedTuple):
@@ -24,7 +24,7 @@ class Reconstruction:
     prepared: Pixels  # normalised, and masked if the recipe says so: what is projected
     masked: bool
     steps: list[Rebuilt]  # by rising number of components
-    residual: Pixels  # `prepared` less the last step at three times its contrast; mid-grey is no difference
+    residual: Pixels  # `prepared` less the last step at twice its contrast; mid-grey is no difference
     coefficients: Floats  # (components,), all of them
     mse: float  # with all of them
     is_face: bool | None  # None with neither a model nor a maximum MSE

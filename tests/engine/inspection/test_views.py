@@ -50,7 +50,7 @@ def test_reconstructions_are_scikit_learns(model, peer, faces):
         np.testing.assert_allclose(picture, stretch(expected), atol=0.6)
         assert mse == pytest.approx(np.mean((probe - expected) ** 2), rel=1e-4)
     assert result.mse == pytest.approx(mse, rel=1e-4)
-    residual = 128 + 3 * 255 * (probe - expected) / np.ptp(probe)
+    residual = 128 + 2 * 255 * (probe - expected) / np.ptp(probe)
     np.testing.assert_allclose(result.residual.ravel(), residual.clip(0, 255), atol=0.6)
 
 
