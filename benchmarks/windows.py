@@ -14,7 +14,7 @@ from facetui.engine.detect.search import DEFAULT_CUT, Search
 from facetui.engine.detect.settings import Detector
 from facetui.engine.detect.windows import LEAST_CONTRAST, LEAST_VARIANCE
 from facetui.engine.inputs.images import read_image
-from facetui.engine.normalize import face_vectors
+from facetui.engine.normalize import face_vectors, gaussian_mask
 
 TARGET = 50
 
@@ -22,7 +22,12 @@ TARGET = 50
 def window_errors(search: Search, level: Floats, stride: int = 1) -> Floats:
     """Cut out, normalise, project and rebuild each window in turn."""
     space, weighted = search.space, search.options.score == "weighted"
-    (width, height), spread = space.recipe.size, float(space.mean.var())
+    width, height = size = space.recipe.size
+    flat = (
+        gaussian_mask(size, space.recipe.mask_width).ravel() if space.recipe.mask else np.ones(width * height)
+    )
+    flat = (flat / np.linalg.norm(flat)).astype(np.float32)
+    spread = _mean_square(space.mean - (space.mean @ flat) * flat)
     rows, columns = range(0, len(level) - height + 1, stride), range(0, level.shape[1] - width + 1, stride)
     errors = np.full((len(rows), len(columns)), np.inf)
     for row, column in np.ndindex(errors.shape):
@@ -31,13 +36,12 @@ def window_errors(search: Search, level: Floats, stride: int = 1) -> Floats:
             continue
         vector = face_vectors(window[None], space.recipe)[0]
         offset = vector - space.mean
-        variance, distance = float(vector.var()), float(offset @ offset) / vector.size
+        variance, distance = _mean_square(vector - (vector @ flat) * flat), _mean_square(offset)
         if variance < LEAST_VARIANCE * spread:
             continue
         if (variance + spread - distance) / (2 * math.sqrt(variance * spread)) < search.least_likeness:
             continue
-        rest = offset - (space.eigenfaces @ offset) @ space.eigenfaces
-        error = float(rest @ rest) / vector.size
+        error = _mean_square(offset - (space.eigenfaces @ offset) @ space.eigenfaces)
         errors[row, column] = error * distance / variance if weighted else error
     return errors
 
@@ -82,6 +86,10 @@ def measure() -> list[tuple[str, str, str]]:
             "all",
         ),
     ]
+
+
+def _mean_square(vector: Floats) -> float:
+    return float(vector @ vector) / vector.size
 
 
 def _timed(find: Callable[[], list[Detection]]) -> tuple[float, list[Box]]:

@@ -65,6 +65,9 @@ def detect(
         (source, each) for source, each in zip(photos, results, strict=True) if isinstance(each, Sighting)
     ]
     found = gather(finder, seen, model, known, progress)
+    for photo in found:
+        if finder.search and not finder.search.scales(photo.size):
+            notice(f"{photo.image} was not searched: it is smaller than the window at every scale")
     for kind, folder in folders.items():
         save_pictures(found, kind, folder, progress)
     return found

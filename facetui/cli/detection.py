@@ -66,7 +66,7 @@ def _show(out: Output, found: "Detections", skin_maps: bool) -> None:
     from facetui.render.detection import View, detection_pages
 
     out.always_pictures = skin_maps
-    rows = min(max(shutil.get_terminal_size().lines - 10, 12), _MOST_ROWS)
+    rows = min(max(shutil.get_terminal_size().lines - 13, 12), _MOST_ROWS)
     view = View(out.graphics, rows, skin_maps) if out.shows_pictures else None
     for number, page in enumerate(detection_pages(found, view)):
         if number:

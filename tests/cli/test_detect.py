@@ -186,3 +186,16 @@ def test_a_found_face_can_be_enrolled(sample_arrays):
     (again,) = facetui.detect(ASTRONAUT, small.with_faces(photo.to_enrol(0, "Eileen")), top=1)
     assert photo.faces[0].name != "Eileen"
     assert again.faces[0].name == "Eileen"
+
+
+def test_a_face_crop_is_named_as_recognize_names_it(model):
+    (photo,), (answer,) = (
+        facetui.detect("@sample/s7/2.png", model),
+        facetui.recognize(model, "@sample/s7/2.png", top=1),
+    )
+    assert [face.answer.matches for face in photo.faces] == [answer.matches]
+
+
+def test_scales_that_search_nothing_are_pointed_out(model):
+    with pytest.warns(facetui.FacetuiWarning, match="smaller than the window"):
+        facetui.detect(GROUP, model, detector="eigenfaces", max_scale=0.01)

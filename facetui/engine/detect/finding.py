@@ -37,6 +37,7 @@ class _Cutter(Whole):
     """Frames faces that have been found already, as a model's own framing would."""
 
     model_frame: "Frame"
+    of_crops: bool  # the model took its pictures whole
 
     @classmethod
     def of(cls, model: "Model") -> Self:
@@ -44,14 +45,19 @@ class _Cutter(Whole):
 
         # A model that never crops by itself must still be shown a found face framed like its own.
         recipe, gallery = replace(model.recipe, crop="auto"), model.gallery
-        return cls(recipe.size, framing_of(recipe, model.cropped, gallery.faces, gallery.shapes).frame)
+        framing = framing_of(recipe, model.cropped, gallery.faces, gallery.shapes)
+        return cls(recipe.size, framing.frame, not model.cropped)
 
     @property
     def frame(self) -> "Frame":
         return self.model_frame
 
-    def face(self, picture: Decoded, found: Detection) -> Face:
-        return self._cut(picture, found, False)
+    def each_face(self, picture: Decoded, found: list[Detection]) -> list[Face]:
+        from facetui.engine.detect.cutting import is_photo
+
+        if self.of_crops and len(found) == 1 and not is_photo(picture.image, found):
+            return [self._whole(picture)]
+        return [self._cut(picture, each, False) for each in found]
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class Finder:
             kept = kept[apart]
         kept = kept[: options.top]
         sure = [found[each] for each in kept if found[each].score >= self.cut]
-        faces = [self.cutter.face(picture, each) for each in sure] if self.cutter else []
+        faces = self.cutter.each_face(picture, sure) if self.cutter else []
         return Sighting(size, [full[each] for each in kept], faces)
 
 

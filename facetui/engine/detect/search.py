@@ -27,7 +27,7 @@ DEFAULT_CUT = -1.0
 _GROWTH = 1.1
 _FACES_ACROSS = 16  # unless told otherwise, no face is sought that is a smaller share of the longer side
 _SAMPLE = 200
-_LIKENESS = 0.5  # asked of a window, unless the model's own faces fall short of it
+_LIKENESS = 0.5  # asked of a window, unless over a tenth of the model's own faces fall short of it
 _BYTES_PER_PIXEL = 24  # at the peak, for each pixel of the finest level
 
 
@@ -54,7 +54,7 @@ class Search:
         mirrored = gallery.faces[:: -(-len(gallery.faces) // _SAMPLE), :, ::-1].astype(np.float32)
         measures = measure(model.space, mirrored)
         usual = float(np.median(error_of(measures, options.score == "weighted")))
-        likeness = min(float(np.quantile(likeness_of(measures, model.space), 0.02)), _LIKENESS)
+        likeness = min(float(np.quantile(likeness_of(measures, model.space), 0.1)), _LIKENESS)
         return cls(model.space, options, gallery.aspect, usual, likeness, gallery.colours)
 
     def find(

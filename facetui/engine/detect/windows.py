@@ -23,16 +23,30 @@ _PLACES_ACROSS = 16  # for the other normalisations, windows are this many to a 
 _TINY = 1e-12
 
 
+def _mask_of(space: FaceSpace) -> Floats:
+    size = space.recipe.size
+    return (
+        gaussian_mask(size, space.recipe.mask_width) if space.recipe.mask else np.ones(size[::-1], np.float32)
+    )
+
+
+def _variance(vectors: Floats, space: FaceSpace) -> Floats:
+    """(..., pixels) -> (...): the mean squared difference from the nearest flat picture, under the mask."""
+    flat = _mask_of(space).ravel().astype(float)
+    rest = vectors - (vectors @ flat / (flat @ flat))[..., None] * flat
+    return np.asarray(np.vecdot(rest, rest) / flat.size)
+
+
 def measure(space: FaceSpace, faces: Floats) -> Floats:
     """(n, height, width) -> (3, n): each one's measures, taken directly.
 
     They are means over the normalised pixels, of the squared difference from the reconstruction,
-    from the mean face, and from the window's own mean.
+    from the mean face, and from the nearest flat window. The last is the variance.
     """
     measures = np.empty((3, len(faces)))
     for block in face_blocks(faces):
         vectors = face_vectors(faces[block], space.recipe)
-        measures[2, block] = vectors.var(axis=1)
+        measures[2, block] = _variance(vectors, space)
         vectors -= space.mean
         measures[1, block] = np.vecdot(vectors, vectors) / space.mean.size
         vectors -= vectors @ space.eigenfaces.T @ space.eigenfaces
@@ -52,7 +66,7 @@ def likeness_of(measures: Floats, space: FaceSpace) -> Floats:
     It is 1 for the mean face itself, and at most 0 for a window that has nothing in common with it.
     """
     _, distance, variance = np.maximum(measures, _TINY)
-    spread = max(float(space.mean.var()), _TINY)
+    spread = max(float(_variance(space.mean, space)), _TINY)
     return np.asarray((variance + spread - distance) / (2 * np.sqrt(variance * spread)))
 
 
@@ -66,7 +80,7 @@ class Windows:
         self.stride = 1 if recipe.normalize in _LINEAR else max(min(self.shape) // _PLACES_ACROSS, 1)
         rows, columns = (max(1 << (3 * side - 1).bit_length(), 128) for side in self.shape)
         self._tile = rows, columns
-        self._mask = gaussian_mask(recipe.size, recipe.mask_width) if recipe.mask else np.ones(self.shape)
+        self._mask = _mask_of(space)
         needed = (24 * len(space.eigenfaces) + 200) * rows * columns
         require_memory(needed, "searching with this model", "train it with fewer --components")
 
@@ -93,7 +107,7 @@ class Windows:
             windows = sliding_window_view(tile, self.shape)[:: self.stride, :: self.stride]
             measures = np.stack([measure(self.space, row) for row in windows], axis=1)
         flat = contrast[:: self.stride, :: self.stride] < LEAST_CONTRAST
-        flat |= measures[2] < LEAST_VARIANCE * self.space.mean.var()
+        flat |= measures[2] < LEAST_VARIANCE * _variance(self.space.mean, self.space)
         unlike = likeness_of(measures, self.space) < self.least_likeness
         return np.where(flat | unlike, np.inf, error_of(measures, self.weighted))
 
@@ -103,15 +117,14 @@ class Windows:
         A window w becomes the vector v = gain * mask * (w - black). So v's product with any fixed vector
         follows from the correlation of the picture with that vector under the mask.
         """
-        space, mask, pixels = self.space, self._mask, self._mask.size
-        if space.recipe.mask:
-            ((_, (first, second)),), ((_, (_, squares)),) = self._under_mask(tile), self._under_mask(tile**2)
+        pixels, weight = self._mask.size, np.square(self._mask, dtype=float).sum()
+        if self.space.recipe.mask:
+            sums, squares = (next(self._under_mask(each))[1][0] for each in (tile, tile**2))
         else:
-            first = second = mean * pixels
-            squares = square * pixels
+            sums, squares = mean * pixels, square * pixels
         gain, black = self._levels(tile, mean, contrast, squares)
-        length = gain**2 * (squares - 2 * black * second + black**2 * np.square(mask, dtype=float).sum())
-        variance = length / pixels - (gain * (first - black * mask.sum(dtype=float)) / pixels) ** 2
+        length = gain**2 * (squares - 2 * black * sums + black**2 * weight)
+        variance = gain**2 * (squares - sums**2 / weight) / pixels
 
         # Single precision is enough once the tile's own brightness is out of the way.
         middle = tile.mean()
@@ -139,14 +152,13 @@ class Windows:
 
     @cached_property
     def _under_mask(self) -> Correlator:
-        mask = self._mask.astype(float)
-        return Correlator(np.array([mask, mask**2]))
+        return Correlator(np.square(self._mask, dtype=float)[None])
 
     @cached_property
     def _axes(self) -> tuple[Correlator, Floats, Floats]:
         """For the mean face, then each eigenface: the kernel, its sum and its product with the mean face."""
         axes = np.vstack([self.space.mean, self.space.eigenfaces]).astype(np.float32)
-        kernels = axes.reshape(-1, *self.shape) * self._mask.astype(np.float32)
+        kernels = axes.reshape(-1, *self.shape) * self._mask
         at_mean = (axes @ self.space.mean.astype(float)).astype(np.float32)
         return (
             Correlator(kernels),

@@ -88,6 +88,12 @@ def test_a_models_search_puts_the_faces_first_and_in_their_own_shape(model, scen
     assert found[0].score >= found[1].score
 
 
+@pytest.mark.parametrize("mask", [False, True])
+def test_a_bright_grainy_wall_is_flat_even_under_a_mask(space_of, mask):
+    wall = Image.fromarray(np.random.default_rng(3).integers(190, 211, (30, 40), np.uint8))
+    assert Search(space_of(mask=mask), Detector(score="plain", max_scale=1, min_scale=1)).find(wall) == []
+
+
 @pytest.mark.parametrize("normalize", NORMALIZATIONS)
 @pytest.mark.parametrize("level", [0, 128, 253])
 def test_flat_windows_never_win(space_of, normalize, level):
