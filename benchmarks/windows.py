@@ -96,8 +96,3 @@ def _timed(find: Callable[[], list[Detection]]) -> tuple[float, list[Box]]:
     started = perf_counter()
     found = find()
     return perf_counter() - started, [each.box for each in found]
-
-
-if __name__ == "__main__":
-    for cells in measure():
-        print(*cells, sep="\t")

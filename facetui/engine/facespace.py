@@ -59,7 +59,7 @@ class FaceSpace:
             )
 
 
-def fit_face_space(faces: Pixels, recipe: Recipe, progress: Progress = silent) -> FaceSpace:
+def fit_face_space(faces: Pixels | Floats, recipe: Recipe, progress: Progress = silent) -> FaceSpace:
     """The principal components of (faces, height, width): as many as the recipe asks, or as there are."""
     centred = CentredFaces(faces, recipe, progress)
     if recipe.variance is None:

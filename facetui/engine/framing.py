@@ -73,9 +73,9 @@ class Whole:
         picture = open_picture(source)
         found = self._find(picture)
         if not found:
-            return [self._whole(picture)]
-        main = self._cut(picture, found[0], main_face_is_clear(found, picture.image.size))
-        return [main, *(self._cut(picture, each, False) for each in found[1:most])]
+            return [self.whole(picture)]
+        main = self.cut(picture, found[0], main_face_is_clear(found, picture.image.size))
+        return [main, *(self.cut(picture, each, False) for each in found[1:most])]
 
     def _find(self, picture: Decoded) -> list[Detection]:
         return []
@@ -86,14 +86,14 @@ class Whole:
 
         return PHOTO_FRAME
 
-    def _whole(self, picture: Decoded) -> Face:
+    def whole(self, picture: Decoded) -> Face:
         image = picture.image
         grey = image if image.mode == "L" else image.convert("L")
         resized = grey if grey.size == self.size else grey.resize(self.size, Image.Resampling.BILINEAR)
         pixels = np.frombuffer(resized.tobytes(), np.uint8).reshape(self.size[::-1])
         return Face(pixels, picture.full_size, _mean_colour(image))
 
-    def _cut(self, picture: Decoded, found: Detection, is_main: bool) -> Face:
+    def cut(self, picture: Decoded, found: Detection, is_main: bool) -> Face:
         from facetui.engine.detect.cutting import crop_box, cut_face
 
         image, zoom = picture.image, picture.full_size[0] / picture.image.width

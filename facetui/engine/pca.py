@@ -32,7 +32,7 @@ class CentredFaces:
     The eigenfaces are the eigenvectors of the scatter matrix X'X, whose trace is `total`.
     """
 
-    def __init__(self, faces: Pixels, recipe: Recipe, progress: Progress) -> None:
+    def __init__(self, faces: Pixels | Floats, recipe: Recipe, progress: Progress) -> None:
         self.faces, self.recipe, self.progress = faces, recipe, progress
         self.pixels = faces[0].size
         self.max_rank = min(len(faces) - 1, self.pixels)

@@ -55,7 +55,7 @@ def read_faces(paths: Sequence[str], size: Size, progress: Progress = silent) ->
 def learn_space(listed: Listed, count: int, size: Size, progress: Progress = silent) -> FaceSpace:
     """With `count` eigenfaces, or as many as the faces' rank."""
     faces = read_faces([path for _, path in listed], size, progress)
-    space = fit_face_space(faces, course_recipe(size, count), progress)  # type: ignore[arg-type]
+    space = fit_face_space(faces, course_recipe(size, count), progress)
     if not len(space.eigenfaces):
         raise FacetuiError(
             "eigenfaces are the ways in which faces differ, and these do not; list more pictures"

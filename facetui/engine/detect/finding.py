@@ -10,13 +10,12 @@ from facetui.engine.detect import trained
 from facetui.engine.detect.boxes import Box, Detection, suppress_overlaps
 from facetui.engine.detect.settings import Detector
 from facetui.engine.errors import FacetuiError
-from facetui.engine.framing import Face, Source, Whole, open_picture
+from facetui.engine.framing import Face, LikeCrops, Source, Whole, open_picture
 from facetui.engine.inputs.images import Decoded
 from facetui.engine.progress import Progress, silent
 
 if TYPE_CHECKING:
     from facetui.engine.arrays import Floats
-    from facetui.engine.detect.cutting import Frame
     from facetui.engine.detect.search import Search
     from facetui.engine.model import Model
 
@@ -33,34 +32,6 @@ class Sighting(NamedTuple):
 
 
 @dataclass(frozen=True)
-class _Cutter(Whole):
-    """Frames faces that have been found already, as a model's own framing would."""
-
-    model_frame: "Frame"
-    of_crops: bool  # the model took its pictures whole
-
-    @classmethod
-    def of(cls, model: "Model") -> Self:
-        from facetui.engine.loading import framing_of
-
-        # A model that never crops by itself must still be shown a found face framed like its own.
-        recipe, gallery = replace(model.recipe, crop="auto"), model.gallery
-        framing = framing_of(recipe, model.cropped, gallery.faces, gallery.shapes)
-        return cls(recipe.size, framing.frame, not model.cropped)
-
-    @property
-    def frame(self) -> "Frame":
-        return self.model_frame
-
-    def each_face(self, picture: Decoded, found: list[Detection]) -> list[Face]:
-        from facetui.engine.detect.cutting import is_photo
-
-        if self.of_crops and len(found) == 1 and not is_photo(picture.image, found):
-            return [self._whole(picture)]
-        return [self._cut(picture, each, False) for each in found]
-
-
-@dataclass(frozen=True)
 class Finder:
     """It holds no more of a model than it needs, since it is sent to other processes."""
 
@@ -68,7 +39,7 @@ class Finder:
     cut: float
     floor: float  # detections are kept down to this score, which is below the cut for average precision
     search: "Search | None" = None  # None for the trained detector
-    cutter: _Cutter | None = None
+    framing: Whole | None = None  # of the model that is to name the faces
     face_colours: "Floats | None" = None
     colour_only: bool = False  # grey pictures are refused even with no cue on
 
@@ -83,7 +54,7 @@ class Finder:
         if options.detector == "trained":
             cut = trained.DEFAULT_CUT if options.min_score is None else options.min_score
             floor = min(cut, trained.LEAST_SCORE) if whole_curve else cut
-            return cls(options, cut, floor, None, _Cutter.of(model) if model else None, colours)
+            return cls(options, cut, floor, None, _framing(model) if model else None, colours)
         if model is None:
             raise FacetuiError("--detector eigenfaces searches with a model's face space; give --model MODEL")
         from facetui.engine.detect.search import DEFAULT_CUT, Search
@@ -150,8 +121,21 @@ class Finder:
             kept = kept[apart]
         kept = kept[: options.top]
         sure = [found[each] for each in kept if found[each].score >= self.cut]
-        faces = self.cutter.each_face(picture, sure) if self.cutter else []
+        faces = _framed(self.framing, picture, sure) if self.framing else []
         return Sighting(size, [full[each] for each in kept], faces)
+
+
+def _framing(model: "Model") -> Whole:
+    """A model that never crops by itself must still be shown a found face framed like its own."""
+    return replace(model, recipe=replace(model.recipe, crop="auto")).framing
+
+
+def _framed(framing: Whole, picture: Decoded, found: list[Detection]) -> list[Face]:
+    from facetui.engine.detect.cutting import is_photo
+
+    if isinstance(framing, LikeCrops) and len(found) == 1 and not is_photo(picture.image, found):
+        return [framing.whole(picture)]
+    return [framing.cut(picture, each, False) for each in found]
 
 
 def _zoom(picture: Decoded) -> float:
