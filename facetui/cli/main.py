@@ -1,5 +1,6 @@
 """The `facetui` command: it finds the subcommand, and turns every way of ending into an exit status."""
 
+import gc
 import io
 import signal
 import sys
@@ -119,10 +120,13 @@ def _end(number: int, frame: FrameType | None) -> NoReturn:
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup has its way
             signal.signal(ending, _end)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # spares a last collection of everything
+    sys.exit(status)

@@ -19,6 +19,7 @@ from facetui.engine.recipe import Recipe
 _COARSE, _FINE = 8, 32  # cells a side, to find candidates and to confirm them
 _COARSE_ALIKE, _FINE_ALIKE = 0.98, 0.97
 _FOLDS = 3
+_MANY = 5_000  # pictures, past which two folds do
 
 
 class NearDuplicate(NamedTuple):
@@ -84,7 +85,8 @@ class Audit:
 
 def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress: Progress = silent) -> Audit:
     """`quick` leaves out the search for near-duplicates and wrong labels."""
-    experiment, recipe = Experiment(dataset, Protocol(folds=_FOLDS)), Recipe(crop=crop)
+    folds = _FOLDS if len(dataset.entries) <= _MANY else 2
+    experiment, recipe = Experiment(dataset, Protocol(folds=folds)), Recipe(crop=crop)
     material = experiment.material(recipe, progress)
     groups = defaultdict(list)
     for picture, original in enumerate(material.pool.originals.tolist()):

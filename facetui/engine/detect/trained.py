@@ -34,6 +34,7 @@ LEAST_SIZE = 27
 """Pixels in the side of the smallest face's square that is sought."""
 
 _SCOUT_CUT = 0.0
+_PLAINLY = 5.0  # a face that scores this at a glance needs no closer look
 _SAME_GUESS = 0.8  # overlap beyond which two candidates would settle on the same pose
 _SAME_FACE = 0.4
 _BYTES_PER_PIXEL = 8  # at the peak, for each pixel of the finest level
@@ -113,8 +114,19 @@ def face_likeness(faces: Pixels) -> Floats:
         small = np.array(
             [Image.fromarray(face).resize(size, Image.Resampling.BILINEAR) for face in faces[some]]
         )
-        looks = [examine_each(judge, small, np.tile(pose, (len(small), 1))) for pose in _CROP_POSES]
-        (tight_scores, tight), (loose_scores, loose) = looks
-        poses = np.where((tight_scores > loose_scores)[:, None], tight, loose)
-        likeness[some] = examine_each(judge, small, poses)[0]
+        likeness[some] = _best_look(judge, small)
     return likeness
+
+
+def _best_look(judge: Network, pictures: Pixels) -> Floats:
+    """Look as at a tight crop, then as at a loose one, then where the better look placed the face; but stop
+    as soon as there is plainly a face."""
+    tight, loose = (np.tile(pose, (len(pictures), 1)) for pose in _CROP_POSES)
+    scores, poses = examine_each(judge, pictures, tight)
+    if len(open_cases := np.flatnonzero(scores < _PLAINLY)):
+        others, placed = examine_each(judge, pictures[open_cases], loose[open_cases])
+        better = others > scores[open_cases]
+        scores[open_cases[better]], poses[open_cases[better]] = others[better], placed[better]
+    if len(open_cases := np.flatnonzero(scores < _PLAINLY)):
+        scores[open_cases] = examine_each(judge, pictures[open_cases], poses[open_cases])[0]
+    return scores
