@@ -1,5 +1,7 @@
 """tui."""
 
+import gc
+import os
 import sys
 from typing import Any
 
@@ -9,8 +11,6 @@ from facetui.cli.options import PATH, given, graphics_option, person_option, set
 from facetui.engine.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recipe import Recipe
-
-_SWITCH_INTERVAL = 0.001  # seconds for which a working thread may keep a key press waiting
 
 
 @click.command()
@@ -55,10 +55,17 @@ def tui(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FacetuiError("the workbench needs a terminal; use `ssh -t`, or `facetui evaluate` for a report")
 
+    _favour_key_presses()
     from facetui.render.terminal import choose_graphics
     from facetui.tui.app import Workbench
 
-    sys.setswitchinterval(_SWITCH_INTERVAL)
     app = Workbench(choose_graphics(graphics), setup, model)
     app.run()
     return app.return_code or 0
+
+
+def _favour_key_presses() -> None:
+    """Shorten the waits between a key and its repaint. Textual reads its setting as it is imported."""
+    os.environ.setdefault("TEXTUAL_FPS", "250")  # a key makes two frames; none is drawn unasked
+    sys.setswitchinterval(0.001)  # a working thread hands over this soon
+    gc.set_threshold(20_000)  # a frame makes thousands of objects, and a full collection takes a frame's time

@@ -21,6 +21,7 @@ from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
 from facetui.tui.panes import TABS, pane_class
 from facetui.tui.session.runner import MODEL, Session, Severity
 from facetui.tui.session.state import Setup, State
+from facetui.tui.themes import DARK, LIGHT, named_colours
 from facetui.tui.widgets.app import GraphicsApp
 
 if TYPE_CHECKING:
@@ -57,6 +58,10 @@ class Workbench(GraphicsApp):
 
     def __init__(self, graphics: Graphics, setup: Setup, model_file: str | None = None) -> None:
         super().__init__(graphics)
+        for theme in DARK, LIGHT:
+            self.register_theme(theme)
+        self.theme = (LIGHT if graphics.light else DARK).name
+        self.ansi_theme_dark, self.ansi_theme_light = named_colours(DARK), named_colours(LIGHT)
         self.animation_level = "none"
         self.session = Session(State(setup), self._post, self.redraw, lambda notice: self.say(*notice))
         self._model_file, self._opened = model_file, ""
@@ -230,6 +235,9 @@ class Workbench(GraphicsApp):
             self.exit()
         else:
             await self.action_errand("leave")
+
+    def action_toggle_dark(self) -> None:
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     def action_next_graphics(self) -> None:
         mode = _NEXT_MODE[self.graphics.mode]

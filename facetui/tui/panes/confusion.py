@@ -8,11 +8,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
+from facetui.engine.arrays import Ints
 from facetui.render.figures import counted, percent
 from facetui.render.report import confusion_matrix
 from facetui.tui.panes.base import Pane, boxed, toned
-from facetui.tui.panes.closeup import look_at_probes
+from facetui.tui.panes.closeup import look_at_probes, probe_item
 from facetui.tui.session.state import State
+from facetui.tui.widgets.faces import FaceGrid
 from facetui.tui.widgets.matrix import MatrixView
 from facetui.tui.widgets.table import Column, RowTable
 
@@ -32,7 +34,9 @@ class ConfusionPane(Pane):
             "Hardest people",
         )
         self.pairs = boxed(RowTable([Column("person"), Column("as"), Column("n", "right")]), "Most confused")
-        yield Horizontal(self.matrix, Vertical(self.people, self.pairs, classes="side"))
+        self.behind = boxed(FaceGrid(max_rows=9, id="behind", classes="roomy"), "The cell's first probe")
+        self.behind.can_focus = False
+        yield Horizontal(self.matrix, Vertical(self.people, self.pairs, self.behind, classes="side"))
         yield self.cell
 
     def missing(self, state: State) -> str:
@@ -60,7 +64,7 @@ class ConfusionPane(Pane):
             lambda n: (*(names[person] for person in confused[n][0]), str(confused[n][1])),
             empty="Nobody",
         )
-        self.matrix.cursor = (0, -1)
+        self.matrix.cursor = (0, 0)
         self.matrix.show(confusion_matrix(result, found))
         if (0, 0) in self.matrix.matrix.right or (0, 0) not in self.matrix.matrix.counts:
             self.matrix.next_error(1)
@@ -74,6 +78,8 @@ class ConfusionPane(Pane):
         )
         place = f"   row {cell[0] + 1:,} of {len(matrix.rows):,}"
         self.cell.update(words.append(place, "dim"), layout=False)
+        rows, result, found = self._in_cell(), self._result, self._found
+        self.behind.show(min(count, 1), lambda n: probe_item(result, found, int(rows[n])))
 
     def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
         if event.table is self.people and not self.matrix.has_focus and self.people.cursor is not None:
@@ -81,9 +87,8 @@ class ConfusionPane(Pane):
         elif self.pairs.has_focus and self.pairs.cursor is not None:
             self._go_to(*self._confused[self.pairs.cursor][0])
 
-    async def on_matrix_view_selected(self, event: MatrixView.Selected) -> None:
-        rows = self._found.in_cell(self._rows[event.cell[0]], self._columns[event.cell[1]])
-        await look_at_probes(self, self._cell_name(), self._result, rows)
+    async def on_matrix_view_selected(self) -> None:
+        await self.action_select()
 
     async def on_row_table_selected(self, event: RowTable.Selected) -> None:
         found, names = self._found, self._result.catalogue.people
@@ -100,8 +105,8 @@ class ConfusionPane(Pane):
             title = f"{names[person]} taken for {names[other]}"
         await look_at_probes(self, title, self._result, rows)
 
-    def action_select(self) -> None:
-        self.matrix.action_select()
+    async def action_select(self) -> None:
+        await look_at_probes(self, self._cell_name(), self._result, self._in_cell())
 
     def action_next_error(self, direction: int) -> None:
         self.screen.set_focus(self.matrix)
@@ -111,6 +116,10 @@ class ConfusionPane(Pane):
     def _go_to(self, person: int, answer: int) -> None:
         row = self._rows.index(person)
         self.matrix.move_cursor(row, self._columns.index(answer) if answer in self._columns else row)
+
+    def _in_cell(self) -> Ints:
+        row, column = self.matrix.cursor
+        return self._found.in_cell(self._rows[row], self._columns[column])
 
     def _cell_name(self) -> str:
         matrix, (row, column) = self.matrix.matrix, self.matrix.cursor

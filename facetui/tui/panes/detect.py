@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import ClassVar
 
+import numpy as np
+from PIL import Image, ImageDraw
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -12,6 +14,7 @@ from textual.widgets import Static
 
 from facetui.api.detection import detect
 from facetui.engine.arrays import Pixels
+from facetui.engine.detect.boxes import Box
 from facetui.engine.detect.exports import Kind, save_pictures
 from facetui.engine.detect.photos import Photo
 from facetui.engine.detect.settings import Detector, GreyPictureError
@@ -55,6 +58,7 @@ class DetectPane(Pane):
     _page = 0
     _with_maps = False
     _drawn_for: object = None
+    _marked: tuple[Photo, Pixels] | None = None
 
     def contents(self) -> ComposeResult:
         columns = [Column("#", "right"), Column("name"), Column("score", "right")]
@@ -99,6 +103,7 @@ class DetectPane(Pane):
 
     def on_row_table_highlighted(self) -> None:
         self._show_hint()
+        self._show_photo()
 
     def focus_moved(self) -> None:
         self._show_hint()
@@ -218,7 +223,7 @@ class DetectPane(Pane):
             self._with_maps,
         )
         if photo is None:
-            self._drawn_for, self.maps.display = None, False
+            self._drawn_for, self._marked, self.maps.display = None, None, False
             self.photo.show(
                 None, "Searching…" if "detect" in self.session.jobs else "No result: change an option"
             )
@@ -239,10 +244,27 @@ class DetectPane(Pane):
 
         def take(pictures: list[Pixels]) -> None:
             self.maps.display = self._with_maps = bool(pictures[1:])
-            captions = f"{short_path(photo.image)}: {how_many(photo)}", "skin", "after the vote"
-            for view, pixels, caption in zip(
-                (self.photo, self.skin, self.voted), pictures, captions, strict=False
-            ):
-                view.show(pixels, lines(caption))
+            self._marked = photo, pictures[0]
+            self._show_photo()
+            if pictures[1:]:
+                self.skin.show(pictures[1], "skin")
+                self.voted.show(pictures[2], "after the vote")
 
         self.session.fetch("draw", "drawing", work, take)
+
+    def _show_photo(self) -> None:
+        if self._marked:
+            (photo, pixels), row = self._marked, self.faces.cursor
+            if row is not None and row < len(photo.faces) > 1:
+                pixels = _picked_out(pixels, photo.faces[row].box, photo.size[0])
+            self.photo.show(pixels, lines(f"{short_path(photo.image)}: {how_many(photo)}"))
+
+
+def _picked_out(marked: Pixels, box: Box, full_width: int) -> Pixels:
+    """With one box in yellow, since a small picture has no room for the boxes' numbers."""
+    image = Image.fromarray(marked)
+    x, y, width, height = (side * image.width / full_width for side in box)
+    ImageDraw.Draw(image).rectangle(
+        (x, y, x + width, y + height), outline="gold", width=image.width // 150 + 1
+    )
+    return np.asarray(image)

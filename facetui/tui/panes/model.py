@@ -24,6 +24,7 @@ from facetui.tui.session.runner import MODEL
 from facetui.tui.session.state import Held, State, setting
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice
+from facetui.tui.widgets.faces import FaceGrid
 from facetui.tui.widgets.facts import FactsView
 from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.plot import PlotView
@@ -54,7 +55,10 @@ class ModelPane(Pane):
     def contents(self) -> ComposeResult:
         self.form = boxed(Form(self._set), "Recipe")
         self.help, self.facts, self.plot = Static(id="help"), boxed(FactsView(), "Model"), PlotView()
-        yield Horizontal(Vertical(self.form, self.help, classes="side"), Vertical(self.facts, self.plot))
+        self.gallery = boxed(FaceGrid(min_rows=5, max_rows=9, id="gallery", classes="roomy"), "Enrolled")
+        self.gallery.can_focus = False
+        made = Vertical(self.facts, self.plot, self.gallery)
+        yield Horizontal(Vertical(self.form, self.help, classes="side"), made)
 
     def subject(self, state: State) -> Sequence[object]:
         return [state.held, state.setup]
@@ -79,10 +83,14 @@ class ModelPane(Pane):
         if job and job.epochs:
             self._drawn = None
             self.plot.show(curves.learning(job.epochs[:]))
-        elif model is not self._drawn or model is None:
-            self._drawn = model
-            spectrum = curves.eigenvalues([("", model.space.eigenvalues)]) if model else None
-            self.plot.show(curves.learning(model.curve) if model and model.curve else spectrum)
+        elif model is None:
+            self.plot.show(None)
+            self.gallery.show(0, lambda _: ([], ""), empty="Nobody")
+        elif model is not self._drawn:
+            self._drawn, gallery = model, model.gallery
+            spectrum = curves.eigenvalues([("", model.space.eigenvalues)])
+            self.plot.show(curves.learning(model.curve) if model.curve else spectrum)
+            self.gallery.show(len(gallery.people), lambda n: (gallery.portrait(n), lines(gallery.people[n])))
 
     def show(self, state: State) -> None:
         self.form.fill(state.setup.recipe, state.setup.recipe.method)

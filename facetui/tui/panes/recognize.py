@@ -27,7 +27,7 @@ from facetui.tui.widgets.prompts import PathPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
 _COLUMNS_A_MATCH = 16
-_FEWEST_MATCHES = 5
+_FEWEST_MATCHES = 4
 
 
 class RecognizePane(Pane):
@@ -50,7 +50,7 @@ class RecognizePane(Pane):
 
     def contents(self) -> ComposeResult:
         self.table = boxed(RowTable([Column("picture"), Column("outcome")], classes="side"))
-        self.verdict, self.probe = Static(id="verdict"), FaceGrid(min_rows=3, max_rows=14, id="probe")
+        self.verdict, self.probe = Static(id="verdict"), FaceGrid(min_rows=3, max_rows=24, id="probe")
         self.matches = boxed(FaceGrid(min_rows=3, max_rows=10, id="matches"), "Closest people")
         self.probe.can_focus = False
         yield Horizontal(self.table, Vertical(self.verdict, self.probe, self.matches))
@@ -228,7 +228,7 @@ class RecognizePane(Pane):
         self.matches.show(len(case.candidates), lambda n: _candidate(case.candidates[n]))
 
     def _show_probe(self, case: Case, beside: Item | None) -> None:
-        truth = case.truth and _item(case.truth.face, toned(f"right: #{case.truth.rank}", "good"))
+        truth = case.truth and _item(case.truth.face, toned(f"really {case.truth.person}", "good"))
         items = [each for each in (_item(case.face, "probe"), beside, truth) if each]
         self.probe.show(len(items), items.__getitem__)
 

@@ -48,7 +48,7 @@ class VerifyPane(Pane):
         columns = [Column(""), *(Column(title, "right") for title in ("errors", "of trials", "rate"))]
         self.counts, self.facts = boxed(RowTable(columns, id="counts")), Static(id="operating")
         self.errors, self.second, self.third = PlotView(), PlotView(), PlotView(id="third")
-        self.worst = boxed(FaceGrid(min_rows=5, max_rows=9, id="worst"))
+        self.worst = boxed(FaceGrid(min_rows=5, max_rows=9, id="worst", classes="roomy"))
         self.worst.can_focus = False
         yield Horizontal(self.counts, self.facts, id="figures")
         yield Horizontal(self.errors, self.second, self.third)

@@ -38,8 +38,6 @@ class GraphicsApp(App[None]):
         self.set_reactive(GraphicsApp.graphics, graphics)
         self._catching_up: asyncio.Task[None] | None = None
         self._frame_lost = False
-        if graphics.light:
-            self.theme = "textual-light"
 
     def watch_graphics(self) -> None:
         for screen in self.screen_stack:

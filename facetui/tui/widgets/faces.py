@@ -10,7 +10,7 @@ from rich.segment import Segment
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Offset, Size
+from textual.geometry import NULL_OFFSET, Offset, Size
 from textual.message import Message
 
 from facetui.engine.arrays import Pixels
@@ -25,6 +25,7 @@ Item = tuple[Pixels | Sequence[Pixels], Words]
 _GAP = 2
 _REMEMBERED = 256
 _WIDEST_CAPTION = 18  # beyond this, a caption is cut rather than given more room than its pictures
+_NARROWEST_CAPTION = 11  # down to this, captions are cut to keep a few faces in one row
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class _Tiling:
     tile: Size
     across: int
     down: int
-    margin: int = 0
+    margin: Offset = NULL_OFFSET
 
     @property
     def page(self) -> int:
@@ -151,9 +152,10 @@ class FaceGrid(PictureSurface, can_focus=True):
         if (at := event.get_content_offset(self)) is None:
             return
         tiling = self._tiling
-        column, row = (at.x - tiling.margin) // (tiling.tile.width + _GAP), at.y // tiling.tile.height
+        at -= tiling.margin
+        column, row = at.x // (tiling.tile.width + _GAP), at.y // tiling.tile.height
         index = self._cursor - self._cursor % tiling.page + row * tiling.across + column
-        if 0 <= column < tiling.across and row < tiling.down and index < self.count:
+        if 0 <= column < tiling.across and 0 <= row < tiling.down and index < self.count:
             if index == self._cursor:
                 self.action_select()
             self.move_cursor(index)
@@ -176,7 +178,7 @@ class FaceGrid(PictureSurface, can_focus=True):
         last = min(first + tiling.page, self.count)
         for index in range(first, last):
             row, column = divmod(index - first, tiling.across)
-            corner = Offset(tiling.margin + column * (tiling.tile.width + _GAP), row * tiling.tile.height)
+            corner = tiling.margin + Offset(column * (tiling.tile.width + _GAP), row * tiling.tile.height)
             self._add_tile(scene, index, corner, graphics)
         if tiling.page < self.count and tiling.down * tiling.tile.height < size.height:
             place = f"{first + 1:,}-{last:,} of {self.count:,}"
@@ -212,6 +214,8 @@ class FaceGrid(PictureSurface, can_focus=True):
         words = min(
             max((line.cell_len for caption in captions for line in caption), default=0), _WIDEST_CAPTION
         )
+        if (share := (size.width + _GAP) // self.count - _GAP) >= _NARROWEST_CAPTION:
+            words = min(words, share)
         widest = max((size.width + 1) // members - 1, 1)
 
         def tiling(rows: int, height: int) -> _Tiling:
@@ -220,13 +224,14 @@ class FaceGrid(PictureSurface, can_focus=True):
             box = Size(max((w for w, _ in sizes), default=1), max((h for _, h in sizes), default=1))
             tile = Size(min(max(members * (box.width + 1) - 1, words), size.width), box.height + lines)
             across = (size.width + _GAP) // (tile.width + _GAP)
-            margin = (size.width + _GAP - min(across, self.count) * (tile.width + _GAP)) // 2
-            return _Tiling(box, tile, across, max(height // tile.height, 1), margin)
+            down = max(height // tile.height, 1)
+            left = (size.width + _GAP - min(across, self.count) * (tile.width + _GAP)) // 2
+            top = max(height - min(down, -(-self.count // across)) * tile.height, 0) // 2
+            return _Tiling(box, tile, across, down, Offset(left, top))
 
         for rows in self._heights:
             if (whole := tiling(rows, size.height)).page >= self.count:
                 return whole
-        paged = [
-            tiling(rows, size.height - 1) for rows in self._heights
-        ]  # a line is kept for the page's place
+        # A line is kept for the page's place.
+        paged = [tiling(rows, size.height - 1) for rows in self._heights]
         return max(paged, key=lambda candidate: candidate.page)

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
@@ -10,18 +9,19 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.color import Color
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
 from facetui.engine.text import plain
 from facetui.render.document import Matrix
+from facetui.tui.widgets.table import revealing
 
-_PINNED = {"(unknown)": "unk", "(not a face)": "not"}  # the last columns, which never scroll away
-_PINNED_WIDTH = 4
+_PINNED = (("", "un-", "known"), ("not", "a", "face"))  # the last columns, which never scroll away
+_PINNED_WIDTH = 6
 _HEADING = 3  # lines, down which a column's name is written
-_RIGHT, _WRONG = Color.parse("#2f9e5f"), Color.parse("#e5484d")
+_RIGHT = [Style(color="#ffffff", bgcolor=shade) for shade in ("#005f00", "#008700")]
+_WRONG = [Style(color="#ffffff", bgcolor=shade, bold=True) for shade in ("#870000", "#af0000", "#d70000")]
 
 
 class MatrixView(Widget, can_focus=True):
@@ -52,9 +52,8 @@ class MatrixView(Widget, can_focus=True):
         def can_replace(self, message: Message) -> bool:
             return isinstance(message, MatrixView.Highlighted)
 
-    @dataclass
     class Selected(Message):
-        cell: tuple[int, int]
+        """Enter, or a click on the highlighted cell."""
 
     matrix = Matrix("", (), (), {}, frozenset())
     cursor = (0, 0)
@@ -71,9 +70,9 @@ class MatrixView(Widget, can_focus=True):
     def move_cursor(self, row: int, column: int) -> None:
         rows, columns = len(self.matrix.rows), len(self.matrix.columns)
         self.cursor = row, column = max(min(row, rows - 1), 0), max(min(column, columns - 1), 0)
-        self._top = _revealing(self._top, self._height, row, rows)
+        self._top = revealing(self._top, self._height, row, rows)
         followed = column if column < self._people else row  # a pinned cell is seen with its row's diagonal
-        self._left = _revealing(self._left, self._across, followed, self._people)
+        self._left = revealing(self._left, self._across, followed, self._people)
         self.refresh()
         self.post_message(self.Highlighted())
 
@@ -96,7 +95,7 @@ class MatrixView(Widget, can_focus=True):
         self.action_page(direction * len(self.matrix.columns))
 
     def action_select(self) -> None:
-        self.post_message(self.Selected(self.cursor))
+        self.post_message(self.Selected())
 
     def on_resize(self) -> None:
         if self.matrix.rows:
@@ -161,7 +160,7 @@ class MatrixView(Widget, can_focus=True):
     def _heading(self, column: int, width: int, y: int) -> Segment:
         name = plain(self.matrix.columns[column])
         if column >= self._people:
-            letters = ["", "unk", "nwn"] if column == self._people else ["not", "a", "face"]
+            letters = list(_PINNED[column - self._people])
         else:
             short = name[-_HEADING:] if name[-1:].isdigit() else name[:_HEADING]
             letters = [letter if cell_len(letter) <= width else "?" for letter in short.rjust(_HEADING)]
@@ -173,15 +172,6 @@ class MatrixView(Widget, can_focus=True):
         count, style = self.matrix.counts.get((row, column)), faint
         text = "·" if count is None else str(count) if count < 10**width else "++"
         if count:
-            hue = _RIGHT if (row, column) in self.matrix.right else _WRONG
-            paper = self.background_colors[1].blend(hue, 0.35 + 0.65 * count / self._totals[row])
-            ink = paper.get_contrast_text(1)
-            style = Style(color=ink.rich_color, bgcolor=paper.rich_color, bold=hue is _WRONG)
+            shades = _RIGHT if (row, column) in self.matrix.right else _WRONG
+            style = shades[(count * len(shades) - 1) // self._totals[row]]
         return Segment(text.rjust(width), self._label_style(True) if (row, column) == self.cursor else style)
-
-
-def _revealing(first: int, shown: int, wanted: int, total: int) -> int:
-    """The first index in view. A step out of view scrolls by one; a jump lands in the middle."""
-    if not first - 1 <= wanted <= first + shown:
-        first = wanted - shown // 2
-    return max(min(max(first, wanted - shown + 1), wanted, total - shown), 0)

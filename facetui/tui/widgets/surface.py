@@ -86,6 +86,7 @@ class PictureSurface(Widget):
         if self._choose_sixels() or fresh:
             self._styles_cache.clear()
             self._needs_whole_frame = True
+        self._style = self.rich_style  # too slow to work out for every line
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
@@ -95,7 +96,7 @@ class PictureSurface(Widget):
             for at, picture in self._scene.pictures.items()
             if at not in self._in_sixel and 0 <= y - at.y < picture.size[1]
         ]
-        style = self.rich_style
+        style = self._style
         line, column = [], 0
         for x, segments in sorted(pieces, key=lambda piece: piece[0]):
             line.append(Segment(" " * (x - column), style))

@@ -27,6 +27,13 @@ class Column:
     width: int | None = None
 
 
+def revealing(first: int, shown: int, wanted: int, total: int) -> int:
+    """The first index in view. A step out of view scrolls by one; a jump lands in the middle."""
+    if not first - 1 <= wanted <= first + shown:
+        first = wanted - shown // 2
+    return max(min(max(first, wanted - shown + 1), wanted, total - shown), 0)
+
+
 class RowTable(ScrollView, can_focus=True):
     """Indices, going in or coming out, are always those of the unfiltered rows."""
 
@@ -165,8 +172,12 @@ class RowTable(ScrollView, can_focus=True):
         super().watch_scroll_y(old_value, new_value)
         self._fit_columns()
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._style = self.rich_style  # too slow to work out for every line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        line, style = self.scroll_offset.y + y - 1, self.rich_style
+        line, style = self.scroll_offset.y + y - 1, self._style
         segments: list[Segment] = []
         if y == 0:
             style = self.get_component_rich_style("row-table--header")
@@ -236,6 +247,6 @@ class RowTable(ScrollView, can_focus=True):
         self.virtual_size = Size(sum(widths) + 2 * len(widths), len(self.rows) + 1)
 
     def _reveal_cursor(self) -> None:
-        top = min(max(self.scroll_offset.y, self._line - self._page + 1), self._line)
+        top = revealing(self.scroll_offset.y, self._page, self._line, len(self.rows))
         if top != self.scroll_offset.y and self.size.height:
             self.scroll_to(y=top, animate=False, immediate=True, force=True)

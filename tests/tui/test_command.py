@@ -1,0 +1,91 @@
+"""`facetui tui` as a process on a pseudo-terminal."""
+
+import os
+import signal
+import subprocess
+import sys
+import termios
+from pathlib import Path
+
+import pytest
+
+from benchmarks.terminal import Terminal
+
+LEAVES_THE_SCREEN, SHOWS_THE_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
+
+
+@pytest.fixture
+def terminal(sample_folder, state_home):
+    def start(reply=b"\x1b[?62;22c", **environment):
+        command = [
+            sys.executable,
+            "-m",
+            "facetui",
+            "tui",
+            str(sample_folder()),
+            "--method",
+            "ssd",
+            "--crop",
+            "never",
+        ]
+        return Terminal(command, {"XDG_STATE_HOME": str(state_home)} | environment, reply=reply)
+
+    return start
+
+
+def shows(text):
+    return lambda output: text in output
+
+
+def test_without_a_terminal_it_says_so(command):
+    outcome = command("tui")
+    assert outcome.status == 2 and "needs a terminal" in outcome.err
+
+
+def test_a_model_takes_no_recipe(command):
+    assert "leave out --size" in command("tui", "--model", "faces.model", "--size", "8x8").err
+
+
+def test_the_first_frame_needs_no_numpy():
+    script = (
+        "import sys, facetui.cli.workbench, facetui.tui.app, facetui.tui.widgets.driver; print(*sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    assert not {"numpy", "PIL"} & set(done.stdout.split())
+
+
+def test_keys_typed_ahead_act_in_order_and_ctrl_c_asks_once(terminal):
+    with terminal(b"\x1b[?62;4;22c") as tty:
+        tty.until(shows(b"none found"))
+        tty.press(b"3m5=0.25\r")
+        tty.until(shows(b"Threshold 0.25"))
+        tty.press(b"3")
+        tty.until(lambda output: b"Only the" in output and b"\x1bP" in output)
+        tty.press(b"\x03")
+        tty.until(shows(b"not saved"))
+        tty.press(b"\x03")
+        tty.until(lambda output: LEAVES_THE_SCREEN in output and SHOWS_THE_CURSOR in output)
+        assert tty.child.wait(20) == 0 and termios.tcgetattr(tty.fd)[3] & termios.ECHO
+
+
+def test_a_silent_ascii_terminal_gets_ascii_and_is_restored_after_a_kill(terminal):
+    with terminal(None, PYTHONIOENCODING="ascii", TERM="xterm", COLORTERM="") as tty:
+        tty.until(shows(b"none found"))
+        for key, title in zip(
+            b"234568", [b"Recipe", b"Closest", b"Hardest", b"accepts", b"Runs", b"Sliders"], strict=True
+        ):
+            tty.press(bytes([key]))
+            tty.until(shows(title))
+            assert tty.received.isascii() and b"\\u" not in tty.received
+        tty.child.send_signal(signal.SIGTERM)
+        tty.until(shows(LEAVES_THE_SCREEN))
+        assert tty.child.wait(20) == 128 + signal.SIGTERM and termios.tcgetattr(tty.fd)[3] & termios.ECHO
+
+
+def test_a_hang_up_ends_it_and_keeps_the_run(terminal, state_home):
+    with terminal() as tty, Path(os.devnull).open() as nothing:
+        tty.until(shows(b"rank-1"))
+        os.dup2(nothing.fileno(), tty.fd)
+        tty.child.send_signal(signal.SIGHUP)
+        tty.child.wait(20)
+    assert len(list(state_home.rglob("run-*.json"))) == 1
