@@ -133,6 +133,9 @@ class Workbench(GraphicsApp):
         ]
         self._keys.show(key_line(keys, [Key("?", "keys"), Key("q", "quit")], width))
 
+    def get_key_display(self, binding: Binding) -> str:
+        return super().get_key_display(binding).replace("⏎", "enter")
+
     def keys_in_force(self) -> list[Binding]:
         """The pane's own, then those of every pane."""
         own = [*self.pane.own_keys(), *self.pane.COMMON_KEYS] if self._panes else []

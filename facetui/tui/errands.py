@@ -66,7 +66,8 @@ async def save_model(app: "Workbench") -> None:
             return
         on_everything = choice == 0
     usual = held.path if held and held.path and not on_everything else "faces.model"
-    if path := await ask_output(app, "Save the model as (the file holds the faces)", usual):
+    recipe = held.model.recipe if held and not on_everything else state.setup.recipe
+    if path := await ask_output(app, f"Save {recipe.label}; the file will hold the faces", usual):
         app.session.start(f"write {path}", "saving", partial(jobs.save_model, state, path, on_everything))
 
 

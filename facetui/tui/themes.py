@@ -28,7 +28,7 @@ DARK = Theme(
     surface="#1c1c1c",
     panel="#303030",
     variables=_variables(
-        "#005faf", "#3a3a3a", "#6c6c6c", "#121212", primary="#5fafff", accent="#ffaf5f", warning="#ffaf00"
+        "#005fd7", "#3a3a3a", "#6c6c6c", "#121212", primary="#5fafff", accent="#ffaf5f", warning="#ffaf00"
     ),
 )
 LIGHT = Theme(
@@ -44,7 +44,7 @@ LIGHT = Theme(
     panel="#dadada",
     dark=False,
     variables=_variables(
-        "#005faf", "#d0d0d0", "#9e9e9e", "#ffffff", primary="#005faf", accent="#af5f00", warning="#af5f00"
+        "#005fd7", "#d0d0d0", "#9e9e9e", "#ffffff", primary="#005faf", accent="#af5f00", warning="#af5f00"
     ),
 )
 

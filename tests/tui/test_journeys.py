@@ -96,7 +96,7 @@ async def test_probes_can_be_filtered_stepped_explained_and_opened(workbench, fa
         assert "evidence is outside" in await user.press("G", "w")  # a probe of the second fold
         await user.press("escape", "i")
         assert "1 face; esc returns" in await user.answer(sample_path(3, 9))
-        assert "60 probes" in await user.press("escape")
+        assert " of 60 wrong" in await user.press("escape")
 
 
 async def test_a_changed_recipe_is_out_of_date_until_it_is_trained(workbench, faces):
@@ -226,12 +226,28 @@ async def test_another_systems_scores_open_in_verify(workbench, tmp_path):
         assert "rank nobody" in await user.press("3")
 
 
+async def test_a_table_is_told_to_be_a_list_or_scores_by_what_it_holds(workbench, faces, tmp_path):
+    (tmp_path / "list.csv").write_text("".join(f"faces/s{n}/{m}.png;{n}\n" for n in (1, 2) for m in (1, 2)))
+    (tmp_path / "bob.txt").write_text("a a p1 0.9\nb a p1 0.1\nb b p2 0.8\na b p2 0.2\n")
+    (tmp_path / "genuine.txt").write_text("9\n8\n")
+    async with workbench("genuine.txt") as user:
+        assert "has no impostor scores" in user.state.problem
+        await user.press("o")
+        assert "2 people, 4 pictures" in await user.answer("list.csv")
+        await user.press("2", "G", "up", "up", "enter")
+        await user.answer(5)
+        assert user.state.setup.recipe.threshold == 5
+        await user.press("o")
+        await user.answer("bob.txt")
+        assert "0 of 2 wrong" in await user.press("3")  # that threshold was a distance of another system
+
+
 async def test_embeddings_open_in_every_pane_of_results(workbench):
     labels = np.repeat(list("abcd"), 4)
     vectors = np.repeat(np.eye(4), 4, axis=0) + np.random.default_rng(0).normal(0, 0.5, (16, 4))
     np.savez("system.npz", embeddings=vectors, labels=labels)
     async with workbench("system.npz", folds=2) as user:
-        assert "16 probes" in await user.press("3")
+        assert " of 16 wrong" in await user.press("3")
         assert "Hardest people" in await user.press("4")
         await user.press("6")
         [again] = json.loads(await user.run_command("--format", "json"))["results"]

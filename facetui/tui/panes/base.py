@@ -125,6 +125,8 @@ class Pane(Vertical):
         match action:
             case "cancel" if not self.session.jobs:
                 return "Nothing is running"
+            case "train" if MODEL in self.session.jobs and self.session.jobs[MODEL].title == "opening":
+                return "Wait for the data set to open, or press x to cancel"
             case "train" if not state.data:
                 return "Training needs a data set: press o"
             case "save_model" if not (state.held or state.data):
@@ -205,7 +207,9 @@ class Pane(Vertical):
 
     @property
     def is_filtering(self) -> bool:
-        return isinstance(self.screen.focused, Input) or bool(self._filtered and self._filtered.filter_text)
+        return isinstance(self.screen.focused, Input) or any(
+            each.filter_text for each in self.query(RowTable)
+        )
 
     async def action_filter(self) -> None:
         focused = self.screen.focused
@@ -214,9 +218,10 @@ class Pane(Vertical):
         self.screen.set_focus(field)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._filter(event.value)
+        if self._filtered and self.screen.focused is event.input:
+            self._filtered.filter(event.value)
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
+    def on_input_submitted(self) -> None:
         self.screen.set_focus(self._filtered)
 
     def on_input_blurred(self, event: Input.Blurred) -> None:
@@ -224,16 +229,11 @@ class Pane(Vertical):
 
     def action_back(self) -> None:
         if self.is_filtering:
-            self._filter("")
             self.screen.set_focus(self._filtered)
+            for table in self.query(RowTable):
+                table.filter("")
         else:
             self.bench.go_back()
-
-    def _filter(self, text: str) -> None:
-        if self._filtered and text != self._filtered.filter_text:
-            self._filtered.filter(text)
-            kept = f"/{plain(text)}: {len(self._filtered.rows):,} of {self._filtered.count:,}"
-            self._filtered.border_subtitle = Content(kept if text else "")
 
     def _staleness(self, state: State) -> str:
         if not state.is_stale:

@@ -28,7 +28,8 @@ class CloseupPane(Pane):
         probe: Callable[[int], int] | None,
         source: Pane,
     ) -> None:
-        self._probe, self._source, self._seen = probe, source, source.subject(self.state)
+        self._probe, self._source = probe, source
+        self._seen, self._run = source.subject(self.state)[0], self.state.run
         titled(self.grid, title).border_subtitle = "enter study this probe  " * bool(probe) + "esc back"
         self.grid.show(count, item)
 
@@ -39,7 +40,9 @@ class CloseupPane(Pane):
         return ""
 
     def is_over(self, state: State) -> bool:
-        return self._source.subject(state)[0] is not self._seen[0]
+        """Its probes are rows of the run that was in hand."""
+        is_other_run = self._probe is not None and state.run is not self._run
+        return is_other_run or self._source.subject(state)[0] is not self._seen
 
     def commands(self) -> list[list[str]]:
         return self._source.commands()

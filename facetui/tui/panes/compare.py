@@ -17,12 +17,11 @@ from facetui.engine.options import alternatives
 from facetui.engine.recipe import Recipe
 from facetui.render import curves
 from facetui.render.chart import Plot
-from facetui.render.figures import duration, percent, with_interval
+from facetui.render.figures import TITLES, duration, percent, with_interval
 from facetui.tui import errands
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.panes.closeup import look_at_probes
 from facetui.tui.session import jobs
-from facetui.tui.session.runner import MODEL
 from facetui.tui.session.state import Run, State, Swept, setting
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice
@@ -129,10 +128,8 @@ class ComparePane(Pane):
             self.session.change(setting(run=row.run))
         elif row.run is self.state.run and not self.state.is_stale:
             self.bench.say("That is the recipe in use")
-        elif not self.state.data or (
-            MODEL in self.session.jobs and self.session.jobs[MODEL].title == "opening"
-        ):
-            self.bench.say("Wait for the data set to open", "warning")
+        elif reason := self.why_not("train"):
+            self.bench.say(reason, "warning")
         else:
             await self.bench.converse(partial(errands.train, self.bench, row.run.setup.recipe))
 
@@ -180,10 +177,7 @@ class ComparePane(Pane):
         return None if self.table.cursor is None else self._rows[self.table.cursor]
 
     def _recipe_for(self, method: str) -> Recipe:
-        """The recipe in use, without its thresholds: each method's distances have their own scale."""
-        return replace(
-            self.state.setup.recipe, method=method, threshold=None, verify_threshold=None
-        ).essential()
+        return self.state.setup.with_option("method", method).recipe
 
     def _try(self, recipe: Recipe) -> None:
         self.session.start(f"try {recipe.label}", "trying", partial(jobs.try_beside, self.state, recipe))
@@ -209,7 +203,7 @@ class ComparePane(Pane):
             return "only its figures were kept"
         summary = row.run.result.summary()
         key = "pair_accuracy" if row.run.result.pairs else "rank1" if summary["rank1"] is not None else "eer"
-        words = toned(f"{with_interval(summary, key)}")
+        words = toned(f"{TITLES[key]} {with_interval(summary, key)}")
         for contest in self._contests if row.run.result in self.state.comparable else ():
             if row.run.label == contest.other:
                 verdict = "really worse than" if contest.is_significant else "not shown to be worse than"

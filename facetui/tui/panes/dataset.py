@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, NamedTuple
 
@@ -56,7 +57,7 @@ class DatasetPane(Pane):
         yield Horizontal(Vertical(self.people, self.problems, classes="side"), self.grid)
 
     def subject(self, state: State) -> Sequence[object]:
-        return [state.data, state.audit]
+        return [state.data, state.audit, state.held]
 
     def missing(self, state: State) -> str:
         if state.external:
@@ -131,7 +132,7 @@ class DatasetPane(Pane):
         if (row := await self.bench.ask(Choice(f"Protocol: {protocol}", rows))) is None:
             return
         if row == 0:
-            setup = self.state.setup.with_protocol(Protocol(strangers=protocol.strangers))
+            setup = replace(self.state.setup, protocol=Protocol(strangers=protocol.strangers))
         else:
             option = options[row - 1]
             flipped = as_text(option.name not in values)
@@ -169,11 +170,13 @@ class DatasetPane(Pane):
         counts = Counter(problem.kind for problem in self._found)
         found = [f"{count:,} {kind}" for kind, count in counts.items()]
         unchecked = ["duplicates and wrong labels not looked for yet (a)"] * (state.audit is None)
+        given = ["a loaded or edited model is tested on every picture that it has not enrolled"]
+        notes = given * bool(state.held and state.held.is_given) + material.notes(protocol)
         return [
             ("holds", f"{people(material.people)}, {counted(len(material.faces), 'picture')}, {kind}"),
             ("split", f"{protocol}{split}" if data.splits or protocol.pairs else state.problem),
             ("problems", "; ".join(found + unchecked) or "none found"),
-            *(("note", note) for note in material.notes(protocol)[:2]),
+            *(("note", note) for note in notes[:2]),
         ]
 
 

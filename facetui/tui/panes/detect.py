@@ -263,8 +263,8 @@ class DetectPane(Pane):
 def _picked_out(marked: Pixels, box: Box, full_width: int) -> Pixels:
     """With one box in yellow, since a small picture has no room for the boxes' numbers."""
     image = Image.fromarray(marked)
-    x, y, width, height = (side * image.width / full_width for side in box)
+    x, y, width, height = (round(side * image.width / full_width) for side in box)
     ImageDraw.Draw(image).rectangle(
-        (x, y, x + width, y + height), outline="gold", width=image.width // 150 + 1
+        (x, y, x + max(width - 1, 0), y + max(height - 1, 0)), outline="gold", width=image.width // 150 + 1
     )
     return np.asarray(image)

@@ -197,7 +197,7 @@ class RecognizePane(Pane):
         if isinstance(probes, Tested):
             wrong = probes.found.mistakes()
             rows = wrong if self._only_mistakes else rows
-            title = f"{counted(len(probes), 'probe')}, {len(wrong):,} wrong"
+            title = f"{len(wrong):,} of {len(probes):,} wrong"
             title = f"Only the {len(wrong):,} wrong" if self._only_mistakes else title
 
         def cells(n: int) -> tuple[Words, Words]:

@@ -60,7 +60,7 @@ class VerifyPane(Pane):
 
     def why_not(self, action: str) -> str:
         state = self.state
-        if action == "adopt" and state.run:
+        if action == "adopt" and not self.missing(state):
             if state.external or not state.held:
                 return "No model goes with these trials"
             return self.why_no_model() or "The results are out of date: press t to train" * state.is_stale

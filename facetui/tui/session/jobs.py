@@ -13,6 +13,8 @@ from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import sweep
 from facetui.engine.gallery import Gallery
 from facetui.engine.inputs.dataset import Dataset, open_dataset, resolve
+from facetui.engine.inputs.score_columns import read_columns
+from facetui.engine.inputs.scores import read_scores
 from facetui.engine.model import Model, train
 from facetui.engine.recipe import Recipe
 from facetui.render.figures import counted, people
@@ -41,11 +43,15 @@ def open_data(state: State, setup: Setup, job: Job) -> Steps:
     """Open a data set and train on it, or test on it a model that was loaded or edited."""
     job.title = "opening"
     given = state.held if state.held and state.held.is_given else None
+    before = state.setup.recipe
     try:
         dataset = _dataset_of(setup)
-        if dataset is None:
-            yield from _open_external(setup, given, job)
+        if dataset is None:  # a threshold does not carry over between systems
+            is_own = setup.sources == state.setup.sources and not given
+            yield _external(setup if is_own else replace(setup, recipe=Recipe()), given, job)
             return
+        if given or state.external:
+            setup = replace(setup, recipe=given.model.recipe if given else Recipe())
         data, problem = _arranged(Experiment(dataset), setup, job)
     except FacetuiError as error:
         if not state.fingerprint:
@@ -55,7 +61,7 @@ def open_data(state: State, setup: Setup, job: Job) -> Steps:
     runs, swept = history.kept_runs(mark, setup), history.kept_sweep(mark, setup)
     tuned = any(run.tuned for run in runs)
     state = State(setup, mark, data, held=given, runs=runs, swept=swept, tuned=tuned, problem=problem)
-    yield _becoming(state)
+    yield lambda now: state if now.setup.recipe == before else _with_recipe(state, now.setup.recipe)
     yield from _tested(state, given, job) if given else _trained(state, job, unsaved=not setup.is_tour)
     if setup.is_tour and not given and setup.recipe.method != "eigenfaces":
         yield from try_beside(state, Recipe(method="eigenfaces", seed=setup.recipe.seed), job)
@@ -76,8 +82,6 @@ def change_protocol(state: State, setup: Setup, job: Job) -> Steps:
 def train_and_test(state: State, job: Job) -> Steps:
     assert state.data
     data, _ = _arranged(state.data.experiment, state.setup, job)
-    if data.material is not state.data.material or data.experiment.seed != state.data.experiment.seed:
-        yield setting(data=data)
     yield from _trained(replace(state, data=data), job)
 
 
@@ -136,6 +140,7 @@ def edit_model(state: State, edit: Callable[[Model, Job], Model], job: Job) -> S
 def save_model(state: State, path: str, on_everything: bool, job: Job) -> Steps:
     model = _trained_on_all(state, job) if on_everything else state.model
     assert model
+    job.progress("Writing", 0, 1)
     facetui.save(model, path)
 
     def saved(now: State) -> State:
@@ -160,23 +165,25 @@ def export_report(state: State, of_sweep: bool, path: str, job: Job) -> Steps:
 
 
 def _dataset_of(setup: Setup) -> Dataset | None:
-    """None for another system's results."""
-    from facetui.engine.inputs.scores import read_scores
-
+    """None for another system's results. A table may be either, and its ending does not tell."""
     first = Path(resolve(setup.sources[0]))
     if setup.sources[1:] or setup.lower_is_alike or first.suffix.lower() == ".npz":
         return None
-    if first.is_file():
+    try:
+        read_columns(str(first))
+    except FacetuiError:
+        return open_dataset(setup.sources[0], person=setup.person)
+    try:
+        read_scores([first])
+    except FacetuiError as as_scores:  # people can be numbered, so a list may end in numbers too
         try:
-            read_scores([first])
-        except FacetuiError:
-            pass  # a list of pictures, then
-        else:
-            return None
-    return open_dataset(setup.sources[0], person=setup.person)
+            return open_dataset(setup.sources[0], person=setup.person)
+        except FacetuiError as as_list:
+            raise FacetuiError(f"as scores, {as_scores}; as a list, {as_list}") from None
+    return None
 
 
-def _open_external(setup: Setup, given: Held | None, job: Job) -> Steps:
+def _external(setup: Setup, given: Held | None, job: Job) -> Change:
     results = facetui.scores(
         setup.sources,
         lower_is_alike=setup.lower_is_alike,
@@ -186,13 +193,12 @@ def _open_external(setup: Setup, given: Held | None, job: Job) -> Steps:
         **setup.protocol.to_json(),
     ).results
     runs = tuple(_run_of(result, setup, False) for result in results)
-    yield _becoming(
-        State(setup, runs[0].origin.fingerprint, external=True, held=given, run=runs[0], runs=runs)
-    )
+    mark = runs[0].origin.fingerprint
+    return lambda _: State(setup, mark, external=True, held=given, run=runs[0], runs=runs)
 
 
-def _becoming(state: State) -> Change:
-    return lambda now: replace(state, setup=replace(state.setup, recipe=now.setup.recipe))
+def _with_recipe(state: State, recipe: Recipe) -> State:
+    return replace(state, setup=replace(state.setup, recipe=recipe))
 
 
 def _planned(experiment: Experiment, setup: Setup) -> Experiment:
@@ -225,7 +231,9 @@ def _trained(state: State, job: Job, unsaved: bool = True) -> Steps:
     is_whole = setup.protocol.test and not setup.protocol.strangers
     held = Held(result.model, "all" if is_whole else "split", unsaved=unsaved) if result.model else None
     run = _run_of(result, setup, state.tuned)
-    yield from _kept(history.keep_run, run, lambda now: replace(now, held=held, run=run).with_run(run))
+    yield from _kept(
+        history.keep_run, run, lambda now: replace(now, data=state.data, held=held, run=run).with_run(run)
+    )
 
 
 def _trained_on_all(state: State, job: Job) -> Model:

@@ -51,13 +51,12 @@ class Setup:
     def data_arguments(self) -> list[str]:
         return [*self.sources, *(["--person", self.person] if self.person else [])]
 
-    def with_protocol(self, protocol: Protocol) -> "Setup":
-        return replace(self, protocol=protocol)
-
     def with_option(self, name: str, value: object) -> "Setup":
         """With one option set, or with None reset. Those that cannot go with it give way."""
         option: dict[str, Any] = {name: value}
         if hasattr(self.recipe, name):
+            if name == "method" and value != self.recipe.method:  # each one's distances have their own scale
+                option |= {"threshold": None, "verify_threshold": None}
             if value and name in ("components", "variance"):
                 option = {"components": None, "variance": None} | option
             return replace(self, recipe=replace(self.recipe, **option).essential())
@@ -136,6 +135,7 @@ class Swept:
         listed = f"{counts[0]}:{counts[-1]}" if is_range else ",".join(map(str, counts))
         sizes = ",".join(str(curve.recipe.size) for curve in curves)
         shared = replace(self.setup.recipe, size=Recipe.size, stranger_rate=Recipe.stranger_rate)
+        shared = replace(shared, threshold=None, verify_threshold=None)
         options = *self.setup.protocol.arguments(), *shared.arguments()
         return ["sweep", *self.setup.data_arguments, *options, "--components", listed, "--size", sizes]
 
@@ -165,6 +165,8 @@ class State:
     @property
     def is_stale(self) -> bool:
         """The run or the model is not what the setup now asks for."""
+        if self.external:
+            return False
         if self.run:
             return self.run.setup != self.setup
         return self.model is not None and self.model.recipe != self.setup.recipe

@@ -14,6 +14,7 @@ from textual.filter import LineFilter
 from textual.geometry import Region
 from textual.reactive import var
 from textual.screen import Screen
+from textual.widget import Widget
 
 from facetui.render.terminal import Graphics, cell_size
 from facetui.tui.widgets.ascii import AsciiFilter
@@ -23,6 +24,14 @@ if TYPE_CHECKING:
 
 _ASCII = AsciiFilter()
 _BACKLOG = 8000  # characters unsent, beyond which further frames wait
+
+
+class SixelSource(Widget):
+    """What the app needs of a widget with pictures. It is here so that an app can start without numpy."""
+
+    def sixels(self, painted: Sequence[Region]) -> str:
+        """The output that restores this widget's pictures, after a frame has painted those regions."""
+        raise NotImplementedError
 
 
 class GraphicsApp(App[None]):
@@ -71,18 +80,12 @@ class GraphicsApp(App[None]):
             self._catching_up = asyncio.create_task(self._catch_up())
 
     def _restore_sixels(self, driver: Driver, screen: Screen[object], frame: RenderableType) -> None:
-        if self.graphics.mode != "sixel" or "facetui.tui.widgets.surface" not in sys.modules:
+        if self.graphics.mode != "sixel":
             return
-        from facetui.tui.widgets.surface import (
-            PictureSurface,  # with numpy, which the first frame does without
-        )
-
         painted = [screen.outer_size.region]
         if isinstance(frame, ChopsUpdate):
             painted = [Region(left, y, right - left, 1) for y, left, right in frame.spans]
-        surfaces = [
-            shown for shown in screen._compositor.visible_widgets if isinstance(shown, PictureSurface)
-        ]
+        surfaces = [shown for shown in screen._compositor.visible_widgets if isinstance(shown, SixelSource)]
         if output := "".join(surface.sixels(painted) for surface in surfaces):
             driver.write(f"\x1b7{output}\x1b8")
 

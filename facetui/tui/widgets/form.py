@@ -14,6 +14,7 @@ from facetui.tui.widgets.table import Column, RowTable
 class Form(RowTable):
     """`change` is given an option and its new value as text, or None for its default."""
 
+    HINT = "←→ change  del reset"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right,l", "cycle(1)", "Next value", show=False),
         Binding("left,h", "cycle(-1)", "Previous value", show=False),
@@ -24,7 +25,6 @@ class Form(RowTable):
         super().__init__([Column("option"), Column("value")])
         self._change = change
         self._options: list[Option] = []
-        self.border_subtitle = "←→ change  del reset"
 
     @property
     def option(self) -> Option | None:

@@ -16,10 +16,10 @@ from textual.app import App
 from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
 from textual.timer import Timer
-from textual.widget import Widget
 
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
+from facetui.tui.widgets.app import SixelSource
 
 SETTLE = 0.15
 """Seconds that pictures must stay the same before they are worth sending in sixel again."""
@@ -41,7 +41,7 @@ class Scene:
     texts: dict[Offset, list[Segment]] = field(default_factory=dict)
 
 
-class PictureSurface(Widget):
+class PictureSurface(SixelSource):
     """A subclass says where things go in `compose_scene`, and calls `update_scene` when that changes."""
 
     ALLOW_SELECT = False
@@ -106,7 +106,6 @@ class PictureSurface(Widget):
         return Strip(line, column).adjust_cell_length(self.size.width, style)
 
     def sixels(self, painted: Sequence[Region]) -> str:
-        """The output that restores this widget's pictures, after a frame has painted those regions."""
         # The frame that brings a toast, say, paints only the toast's part of the picture under it.
         whole = self.screen.find_widget(self).visible_region
         in_part = sum(whole.intersection(region).area for region in painted) < whole.area

@@ -7,11 +7,13 @@ from typing import ClassVar
 from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from facetui.engine.text import plain
 from facetui.tui.widgets.cells import Align, Words, fitted, safe
 
 _SAMPLE = 50
@@ -67,6 +69,7 @@ class RowTable(ScrollView, can_focus=True):
         Binding("enter", "select", "Open", show=False),
     ]
     ALLOW_SELECT = False
+    HINT = ""
 
     @dataclass
     class _RowMessage(Message):
@@ -98,6 +101,8 @@ class RowTable(ScrollView, can_focus=True):
         self._cells: Callable[[int], Sequence[Words]] = lambda _: ()
         self._searchable: list[str] = []
         self._empty = ""
+        self._is_counted = False  # the lower border says what the filter kept
+        self.border_subtitle = self.HINT
         self._line = 0  # the cursor's place in `rows`
         self._needs: list[int] = []
         self._widths: list[int] = []
@@ -216,6 +221,9 @@ class RowTable(ScrollView, can_focus=True):
                 self._searchable = [" ".join(map(str, self._cells(row))).casefold() for row in self.rows]
             for word in words:
                 self.rows = [row for row in self.rows if word in self._searchable[row]]
+        if words or self._is_counted:
+            kept = f"/{plain(self.filter_text)}: {len(self.rows):,} of {self.count:,}"
+            self.border_subtitle, self._is_counted = Content(kept if words else self.HINT), bool(words)
         self._line = self.rows.index(cursor) if cursor in self.rows else 0
         self._fit_columns()
         self.refresh()
