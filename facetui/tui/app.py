@@ -36,8 +36,8 @@ _NEXT_MODE: dict[Mode, Mode] = {"sixel": "blocks", "blocks": "ascii", "ascii": "
 class Workbench(GraphicsApp):
     CSS_PATH = "workbench.tcss"
     AUTO_FOCUS = "Dialog Input, Dialog RowTable"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (38, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "errand('train')", "train", tooltip="Train and test with the recipe"),
         Binding("o", "errand('open_data')", "open", tooltip="Open a data set, scores or embeddings"),

@@ -92,6 +92,8 @@ async def test_probes_can_be_filtered_stepped_explained_and_opened(workbench, fa
     async with workbench(faces, folds=2) as user:
         wrong = len(user.state.result.rankings.mistakes())
         assert f"Only the {wrong} wrong" in await user.press("3", "m")
+        await user.press("m")
+        assert user.app.pane.table.count == np.sum(user.state.result.rankings.rank > 1) < wrong
         assert "/s12/: 5 of 60" in await user.press("m", "/", *"s12/", "enter")
         assert "evidence is outside" in await user.press("G", "w")  # a probe of the second fold
         await user.press("escape", "i")

@@ -232,7 +232,10 @@ class DetectPane(Pane):
             return
         self._drawn_for, (width, height) = wanted, photo.size
         across, down = graphics.cell if graphics.mode == "sixel" else (1, 2)
-        columns, rows = self.size.width - self.form.outer_size.width, self.size.height // (1 + with_maps) - 2
+        columns, rows = (
+            self.size.width - self.form.outer_size.width - 1,
+            self.size.height // (1 + with_maps) - 2,
+        )
         longest = max(round(max(photo.size) * min(columns * across / width, rows * down / height)), 1)
 
         def work(job: Job) -> list[Pixels]:

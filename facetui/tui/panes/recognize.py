@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 from PIL import Image
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -15,7 +16,7 @@ from facetui.engine.arrays import Ints, Pixels
 from facetui.engine.evaluation.tally import TOP
 from facetui.engine.inspection.explanation import Explanation, explanation
 from facetui.engine.inspection.viewer import Viewer
-from facetui.render.figures import counted
+from facetui.render.figures import counted, short_path
 from facetui.render.inspection import findings
 from facetui.tui.panes.base import Pane, boxed, faces_of, lines, titled, toned
 from facetui.tui.panes.cases import Candidate, Case, Opened, Tested
@@ -34,7 +35,7 @@ class RecognizePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "next_mistake(1)", "next miss", tooltip="Go to the next mistake"),
         Binding("N", "next_mistake(-1)", "Go to the previous mistake", show=False),
-        Binding("m", "mistakes", "misses", tooltip="List only the mistakes, or every probe again"),
+        Binding("m", "mistakes", "misses", tooltip="List wrong answers, rank-1 misses or all"),
         Binding("w", "explain", "why", tooltip="Explain: show which regions decided the match"),
         Binding("i", "image", "image", tooltip="Recognise any picture or folder"),
         Binding("right,l", "step(1)", "Next probe", show=False),
@@ -43,7 +44,7 @@ class RecognizePane(Pane):
 
     _probes: Tested | Opened | None = None
     _opened: Opened | None = None
-    _only_mistakes = False
+    _listed = 0  # every probe, the wrong answers, or the rank-1 misses
     _rows: Ints = np.empty(0, int)
     _case: Case | None = None
     _case_of: tuple[int, int] | None = None  # its row, and how many people it ranks
@@ -96,7 +97,7 @@ class RecognizePane(Pane):
 
     def go_to(self, row: int) -> None:
         """Show the test probe with this row of the rankings."""
-        self._opened, self._only_mistakes = None, False
+        self._opened, self._listed = None, 0
         self.follow(self.state)
         self.table.filter("")
         self._list(row)
@@ -113,7 +114,7 @@ class RecognizePane(Pane):
             case = self._probes.case(self._row, TOP)
             beyond = [case.truth] if case.truth and case.truth.rank > TOP else []
             items = [_item(case.face, "probe"), *map(_candidate, case.candidates + beyond)]
-            await self.look(f"{case.image}: {case.verdict}", len(items), items.__getitem__)
+            await self.look(f"{short_path(case.image)}: {case.verdict}", len(items), items.__getitem__)
 
     async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
         assert self._case
@@ -140,7 +141,7 @@ class RecognizePane(Pane):
         self.table.move_cursor(int(wrong[(here - (direction < 0)) % len(wrong)]))
 
     def action_mistakes(self) -> None:
-        self._only_mistakes = not self._only_mistakes
+        self._listed = (self._listed + 1) % 3
         self._list(self._row)
 
     def action_back(self) -> None:
@@ -195,17 +196,19 @@ class RecognizePane(Pane):
         rows: Ints = np.arange(len(probes))
         title = f"{counted(len(rows), 'face')}; esc returns"
         if isinstance(probes, Tested):
-            wrong = probes.found.mistakes()
-            rows = wrong if self._only_mistakes else rows
-            title = f"{len(wrong):,} of {len(probes):,} wrong"
-            title = f"Only the {len(wrong):,} wrong" if self._only_mistakes else title
+            wrong, missed = probes.found.mistakes(), np.sort(probes.found.misses())
+            rows, title = [
+                (rows, f"{len(wrong):,} of {len(probes):,} wrong"),
+                (wrong, f"Only the {len(wrong):,} wrong"),
+                (missed, f"Only {counted(len(missed), 'rank-1 miss', 'rank-1 misses')}"),
+            ][self._listed]
 
         def cells(n: int) -> tuple[Words, Words]:
             image, outcome, tone = probes.row(int(rows[n]))
             return image, toned(outcome, tone)
 
         self._rows, cursor = rows, int(np.searchsorted(rows, row or 0))
-        titled(self.table, title).show(len(rows), cells, cursor=cursor, empty="No mistakes")
+        titled(self.table, title).show(len(rows), cells, cursor=cursor, empty="None; press m")
         self._show_case()
 
     def _show_case(self) -> None:
@@ -243,8 +246,7 @@ class RecognizePane(Pane):
     def _show_explanation(self, found: Explanation) -> None:
         if self._case:
             self._show_probe(self._case, _item(found.overlay, f"why {found.person}"))
-            *shares, leaning = (toned(*each) for each in findings(found))
-            self.verdict.update(lines(leaning, *shares), layout=False)
+            self.verdict.update(Text(": ").join(toned(*each) for each in findings(found)), layout=False)
 
 
 def _bold(case: Case) -> Words:

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.timer import Timer
 
-from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.arrays import Floats
 from facetui.engine.faces import Faces
 from facetui.engine.inspection.morphing import blend
 from facetui.engine.inspection.sheets import sheet
@@ -111,17 +111,19 @@ class SpacePane(Pane):
     def show(self, state: State) -> None:
         assert state.model
         self._viewer = viewer = Viewer.of(state.model)
-        self._faces = faces = _faces_for(state)
-        other = next((n for n, name in enumerate(faces.names) if name != faces.names[0]), len(faces) - 1)
+        faces, enrolled = _faces_for(state)
+        self._faces = faces
+        first = enrolled[0]
+        other = next((n for n in enrolled if faces.names[n] != faces.names[first]), enrolled[-1])
         self._sliders = [
             Slider(range(viewer.components + 1), viewer.components),
             Slider([step / 20 for step in range(-10, 31)], 10),
             Slider(range(viewer.components)),
             Slider([step / 4 for step in range(-16, 17)], 16),
-            Slider(range(len(faces))),
+            Slider(range(len(faces)), first),
             Slider(range(len(faces)), other),
         ]
-        self._ends = [End(faces.pixels[n], faces.images[n]) for n in (0, other)]
+        self._ends = [End(faces.pixels[n], faces.images[n]) for n in (first, other)]
         shares = viewer.space.eigenvalues / viewer.space.total_variance
 
         def item(n: int) -> Item:
@@ -243,19 +245,16 @@ class SpacePane(Pane):
         self.table.show(len(rows), rows.__getitem__, cursor=self.table.cursor or 0)
         coefficients = self._coefficients(sliders)
         rest = space.centre(self._ends[0].pixels[None])[0] - coefficients @ space.eigenfaces
-        self.made.show(
-            viewer.face(coefficients), lines(f"k = {count}", f"MSE {distance(float(np.mean(rest**2)))}")
-        )
+        error = "" if at or weight else f"MSE {distance(float(np.mean(rest**2)))}"
+        self.made.show(viewer.face(coefficients), lines(f"k = {count}", error))
         for view, end, letter in zip((self.first, self.second), self._ends, "AB", strict=True):
-            view.show(self._shown(end), lines(letter, short_path(end.image)))
-
-    def _shown(self, end: End) -> Pixels:
-        return self._viewer.shown(end.pixels)
+            view.show(viewer.shown(end.pixels), lines(letter, short_path(end.image)))
 
 
-def _faces_for(state: State) -> Faces:
-    """The data set's, if they are framed as the model's are; else the enrolled ones."""
+def _faces_for(state: State) -> tuple[Faces, Sequence[int]]:
+    """Faces framed as the model's are, and which of them it has enrolled."""
     assert state.held
-    gallery, faces = state.held.model.gallery, state.data and state.data.material.faces
-    is_alike = faces and not state.held.is_given and faces.pixels.shape[1:] == gallery.faces.shape[1:]
-    return faces if faces and is_alike else gallery.as_faces()
+    faces, data = state.held.model.gallery.as_faces(), state.data
+    if data and data.splits and not state.held.is_given and not state.is_stale:
+        return data.material.faces, data.splits[0].enrolled.tolist()
+    return faces, range(len(faces))

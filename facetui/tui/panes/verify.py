@@ -80,10 +80,10 @@ class VerifyPane(Pane):
         self._step = _round_step((self._high - self._low) / _STEPS)
         self._previewed: tuple[int, int] | None = None
         model, summary = self._result.model, self._result.summary()
-        own = [f"the model's {self._shown(model.thresholds.claim)}"] if model else []
+        own = [f"model's threshold {self._shown(model.thresholds.claim)}"] if model else []
         facts = [
             f"EER {with_interval(summary, 'eer')}",
-            f"at {self._shown(self._rates.equal_error.threshold)}",
+            f"EER threshold {self._shown(self._rates.equal_error.threshold)}",
         ]
         self.facts.update(Text("\n".join([*facts, *own, f"AUC {self._rates.auc:.4f}"])))
         self._move_to(model.thresholds.claim if model else self._rates.equal_error.threshold)

@@ -12,14 +12,13 @@ from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import sweep
 from facetui.engine.gallery import Gallery
-from facetui.engine.inputs.dataset import Dataset, open_dataset, resolve
-from facetui.engine.inputs.score_columns import read_columns
-from facetui.engine.inputs.scores import read_scores
+from facetui.engine.inputs.dataset import open_dataset
 from facetui.engine.model import Model, train
 from facetui.engine.recipe import Recipe
 from facetui.render.figures import counted, people
 from facetui.tui.session import history
 from facetui.tui.session.runner import Job, Notice
+from facetui.tui.session.sources import dataset_of
 from facetui.tui.session.state import Change, Data, Held, Run, Setup, State, Swept, setting
 
 Steps = Iterator[Change | Notice]
@@ -45,7 +44,7 @@ def open_data(state: State, setup: Setup, job: Job) -> Steps:
     given = state.held if state.held and state.held.is_given else None
     before = state.setup.recipe
     try:
-        dataset = _dataset_of(setup)
+        dataset = dataset_of(setup)
         if dataset is None:  # a threshold does not carry over between systems
             is_own = setup.sources == state.setup.sources and not given
             yield _external(setup if is_own else replace(setup, recipe=Recipe()), given, job)
@@ -162,25 +161,6 @@ def export_report(state: State, of_sweep: bool, path: str, job: Job) -> Steps:
         problems = (material.skipped, material.doubts) if material else ()
         facetui.save_report(Comparison(state.comparable, *problems), path)
     yield Notice(f"Saved {path}")
-
-
-def _dataset_of(setup: Setup) -> Dataset | None:
-    """None for another system's results. A table may be either, and its ending does not tell."""
-    first = Path(resolve(setup.sources[0]))
-    if setup.sources[1:] or setup.lower_is_alike or first.suffix.lower() == ".npz":
-        return None
-    try:
-        read_columns(str(first))
-    except FacetuiError:
-        return open_dataset(setup.sources[0], person=setup.person)
-    try:
-        read_scores([first])
-    except FacetuiError as as_scores:  # people can be numbered, so a list may end in numbers too
-        try:
-            return open_dataset(setup.sources[0], person=setup.person)
-        except FacetuiError as as_list:
-            raise FacetuiError(f"as scores, {as_scores}; as a list, {as_list}") from None
-    return None
 
 
 def _external(setup: Setup, given: Held | None, job: Job) -> Change:

@@ -20,7 +20,7 @@ class Choice(Dialog[int | None]):
     """The index of one row; None if cancelled."""
 
     DEFAULT_CSS = """
-    Choice > .dialog--box { width: 78; max-width: 100%; padding: 0 1 1 1; }
+    Choice > .dialog--box { width: 88; max-width: 100%; padding: 0 1 1 1; }
     Choice RowTable { max-height: 85vh; background: $surface; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
