@@ -224,6 +224,9 @@ async def test_another_systems_scores_open_in_verify(workbench, tmp_path):
         await user.press("=")
         assert errors_shown(await user.answer(8)) == [0, 2]
         assert errors_shown(await user.press(*["left"] * 11)) == [1, 2]
+        await user.press("=")
+        assert errors_shown(await user.answer("-1e308")) == [4, 0]
+        assert "Threshold 1.05" in await user.press("right")
         assert "No model goes with" in await user.press("a")
         assert "rank nobody" in await user.press("3")
 

@@ -101,7 +101,8 @@ class Opened:
 
     def row(self, row: int) -> tuple[str, str, Tone]:
         answer = self.answers[row]
-        return short_path(answer.image), outcome(answer), VERDICT_TONES[answer.verdict]
+        name = answer.image.rpartition("/")[2] if answer.box else short_path(answer.image)
+        return name, outcome(answer), VERDICT_TONES[answer.verdict]
 
     def case(self, row: int, top: int) -> Case:
         answer, portrait = self.answers[row], self.model.gallery.portrait

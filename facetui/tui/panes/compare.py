@@ -237,12 +237,12 @@ def _cells(state: State, row: Row) -> tuple[Words, ...]:
         "other split": state.run is not None and run.key[1:] != state.run.key[1:],
         "tuned": run.tuned,
         "earlier": run.result is None and not row.of_sweep,
-        "pairs": "pair_accuracy" in figures,
+        f"pairs {percent(figures.get('pair_accuracy'))}": "pair_accuracy" in figures,
     }
     return (
         "●" if run is state.run and not state.is_stale else "",
         run.label,
-        percent(figures.get("pair_accuracy", figures.get("rank1"))),
+        percent(figures.get("rank1")),
         percent(figures.get("eer")),
         duration(figures.get("train_seconds")),
         duration(figures.get("query_seconds")),

@@ -31,10 +31,10 @@ from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import PathPrompt, TextPrompt
 
 _ORIGINS = {
-    "split": "only the split's enrolled pictures",
+    "split": "the split's enrolled pictures",
     "all": "every picture of the data set",
-    "file": "loaded",
-    "edited": "edited here",
+    "file": "a file",
+    "edited": "edits in this workbench",
 }
 
 
@@ -148,7 +148,7 @@ class ModelPane(Pane):
         rows: list[tuple[str, Words]] = [("state", self._condition(state))]
         if not state.held:
             return rows
-        rows += [*model_facts(state.held.model).rows, ("holds", _ORIGINS[state.held.origin])]
+        rows += [*model_facts(state.held.model).rows, ("made from", _ORIGINS[state.held.origin])]
         if result := state.result:
             training = f"{duration(result.train_seconds)} to train, " * (result.train_seconds is not None)
             rows += [("time", f"{training}{duration(result.query_seconds)} a face")] * (not state.external)

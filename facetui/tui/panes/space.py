@@ -31,6 +31,7 @@ from facetui.tui.widgets.table import Column, RowTable
 _NAMES = ("components", "morph", "eigenface", "its weight", "face A", "face B")
 _COUNT, _MORPH, _AXIS, _WEIGHT, _A, _B = range(6)
 _TRACK = 9
+_SLIDERS = 35  # columns
 _FRAME = 0.08  # seconds
 _MOST_FRAMES = 60
 _ON_A_SHEET = 24
@@ -79,6 +80,7 @@ class SpacePane(Pane):
         self.table = boxed(
             RowTable([Column(""), Column("", width=_TRACK), Column("")], id="sliders"), "Sliders"
         )
+        self.table.styles.width = _SLIDERS
         self.first, self.made, self.second = PictureView(), PictureView(), PictureView()
         self.basis = boxed(
             FaceGrid(min_rows=5, max_rows=9, id="basis"), "The average face, and the eigenfaces"
@@ -99,7 +101,9 @@ class SpacePane(Pane):
     def commands(self) -> list[list[str]]:
         if self.missing(self.state) or not self.state.held:
             return []
-        file, (first, second) = self.state.held.file, (end.image for end in self._ends)
+        file, people = self.state.held.file, self.state.held.model.gallery.counts
+        # A model knows its faces only by their people.
+        first, second = ("IMAGE" if end.image in people else end.image for end in self._ends)
         if self.basis.has_focus or self.table.cursor in (_AXIS, _WEIGHT):
             view = ["eigenfaces", file]
         elif at := self._sliders[_MORPH].value:
@@ -135,6 +139,10 @@ class SpacePane(Pane):
 
         self.basis.show(viewer.components + 1, item)
         self._draw()
+
+    def on_resize(self) -> None:
+        for view in self.first, self.made, self.second:  # shares of the width would differ by a column
+            view.styles.width = max((self.size.width - _SLIDERS) // 3, 1)
 
     def on_hide(self) -> None:
         self._stop()
@@ -245,7 +253,7 @@ class SpacePane(Pane):
         self.table.show(len(rows), rows.__getitem__, cursor=self.table.cursor or 0)
         coefficients = self._coefficients(sliders)
         rest = space.centre(self._ends[0].pixels[None])[0] - coefficients @ space.eigenfaces
-        error = "" if at or weight else f"MSE {distance(float(np.mean(rest**2)))}"
+        error = " " if at or weight else f"MSE {distance(float(np.mean(rest**2)))}"
         self.made.show(viewer.face(coefficients), lines(f"k = {count}", error))
         for view, end, letter in zip((self.first, self.second), self._ends, "AB", strict=True):
             view.show(viewer.shown(end.pixels), lines(letter, short_path(end.image)))

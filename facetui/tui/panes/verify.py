@@ -115,17 +115,10 @@ class VerifyPane(Pane):
         )
 
     def action_move(self, steps: float) -> None:
-        step = self._step * abs(steps)
-        target = (round(self._threshold / step) + math.copysign(1, steps) * self._result.trials.sign) * step
-        least, most = (
-            min(self._low - self._step, self._threshold),
-            max(self._high + self._step, self._threshold),
-        )
-        if (
-            least <= target <= most
-            or abs(target - self._low) < abs(self._threshold - self._low) > self._high - self._low
-        ):
-            self._move_to(float(f"{target:.12g}"))
+        """To the next round number, but not far past the distances that occur."""
+        step, direction = self._step * abs(steps), math.copysign(1, steps) * self._result.trials.sign
+        here = min(max(self._threshold, self._low), self._high)
+        self._move_to(float(f"{(round(here / step) + direction) * step:.12g}"))
 
     def action_equal_error(self) -> None:
         self._move_to(self._rates.equal_error.threshold)
