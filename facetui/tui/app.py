@@ -108,6 +108,10 @@ class Workbench(GraphicsApp):
                 return
         await super().on_event(event)
 
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        if isinstance(event.widget, Input):
+            event.widget.cursor_blink = False  # the palette's, so that nothing is sent while idle
+
     def on_key(self, event: events.Key) -> None:
         """A key that is dimmed says why."""
         active = self.screen.active_bindings.get(event.key)

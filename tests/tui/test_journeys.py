@@ -298,6 +298,7 @@ async def test_the_palette_and_the_key_list_run_actions(workbench, faces):
         assert len(titles) == len(set(titles)) > 40
         await user.press(":", *"who is enrolled")
         await user.until("Model: Show who is enrolled")
+        assert not user.app.focused.cursor_blink
         await user.press("enter")
         await user.until("The model's 36 faces")
         assert "Keys in Verify" in await user.press("5", "?")
