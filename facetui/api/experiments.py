@@ -129,4 +129,8 @@ def _plan(
     given = {each.name: options.pop(each.name) for each in Protocol.options() if each.name in options}
     test = None if given.get("test") is None else labelled(given["test"], test_names, person)
     protocol, recipes = Protocol.of(given | {"test": test and test.source}), combinations(options)
+    if len({each.seed for each in recipes}) > 1 and {each.method for each in recipes} != {"network"}:
+        raise FacetuiError(
+            "several seeds would share one split, and only the network is random; use --repeats"
+        )
     return Experiment(labelled(pictures, names, person), protocol, test, recipes[0].seed), recipes

@@ -90,7 +90,7 @@ def _reported(measure: Command) -> Command:
             lambda: (row for result in comparison.results for row in rows(result)),
         )
         if out.format != "text":
-            for note in dict.fromkeys(note for result in comparison.results for note in result.notes):
+            for note in comparison.notes:
                 out.notice(note)
         for line in [f"saved {path}" for path in (report, save_scores) if path] + misses:
             out.say(line)
@@ -125,7 +125,12 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
 @click.command()
 @click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
 @click.option("--lower-is-alike", is_flag=True, help="The scores are distances, not similarities.")
-@click.option("--threshold", type=float, metavar="T", help="Name a probe only at this score or better.")
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="T",
+    help="Accept at this score or better; for embeddings, up to this cosine distance.",
+)
 @settings_options(Protocol)
 @settings_options(Recipe, only=["seed"])
 @_reported

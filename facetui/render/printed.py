@@ -176,7 +176,7 @@ def _matrix(block: Matrix, width: int, unicode: bool) -> Text:
     for row, name in enumerate(rows):
         text.append("\n" * bool(row) + set_cell_size(name, margin))
         for column, cell in enumerate(cells):
-            count = block.counts.get((row, column))
-            style = "dim" if count is None else "green" if (row, column) in block.right else "bold red"
+            count = block.counts.get((row, column), 0)
+            style = "dim" if not count else "green" if (row, column) in block.right else "bold red"
             text.append(str(count or ("·" if unicode else ".")).rjust(cell), style)
     return text

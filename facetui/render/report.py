@@ -62,7 +62,7 @@ def comparison_summary(comparison: Comparison) -> Document:
         lead = f"{100 * contest.lead:+.1f} points, p = {contest.p_value:.2g}"
         tone: Tone = "good" if contest.is_significant else ""
         blocks.append(Remark(f"{contest.best} {verdict} {contest.other} ({lead})", tone))
-    notes = dict.fromkeys(note for result in results for note in result.notes)
+    notes = dict.fromkeys(comparison.notes)
     for count, what in ((len(comparison.skipped), "skipped"), (len(comparison.doubts), "in doubt")):
         notes |= {f"{counted(count, 'picture')} {what}; `facetui dataset` lists why": None} if count else {}
     return blocks + [Remark(note, "doubt") for note in notes]
@@ -223,8 +223,8 @@ def _verification(result: Evaluation, rates: Rates, length: Length, thresholds: 
     points = {"equal error": rates.equal_error} | {
         f"FP at most {100 * rate:g}%": rates.at_fp_rate(rate) for rate in FP_RATES
     }
-    if result.model:
-        points["the model's own"] = rates.at(result.model.thresholds.claim)
+    if result.threshold is not None:
+        points["the model's own" if result.model else "given"] = rates.at(result.threshold)
     if thresholds is not None:
         points |= {f"step {n}": rates.at(trials.sign * each) for n, each in enumerate(thresholds.tolist(), 1)}
     rows = [

@@ -2,10 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
+import numpy as np
+
 from facetui.engine.arrays import Ints, Pixels
+from facetui.engine.inputs.images import ImageError, read_image
 from facetui.engine.labels import label
+
+_THUMBNAIL = (160, 160)
 
 
 @dataclass(frozen=True)
@@ -26,3 +32,18 @@ class Catalogue:
 
     def person(self, picture: int) -> str:
         return self.people[int(self.labels[picture])]
+
+
+def thumbnails(paths: Sequence[str]) -> Callable[[int], Pixels | None]:
+    """Another system's pictures, read when they are looked at. A name that is no picture has none."""
+
+    @lru_cache(maxsize=256)
+    def thumbnail(picture: int) -> Pixels | None:
+        try:
+            image = read_image(paths[picture], at_least=_THUMBNAIL).image
+        except (ImageError, IndexError):
+            return None
+        image.thumbnail(_THUMBNAIL)
+        return np.asarray(image)
+
+    return thumbnail

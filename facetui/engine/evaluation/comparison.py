@@ -5,9 +5,7 @@ from functools import cached_property
 from math import comb
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from facetui.engine.arrays import Floats
+from facetui.engine.arrays import Flags, Floats, Ints
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.statistics import paired_p_value
 from facetui.engine.evaluation.tables import TABLES, Detail
@@ -49,21 +47,24 @@ class Comparison:
 
         The best was picked after the fact, so p is multiplied by the number of possible pairs (Bonferroni).
         """
-        if len(self.results) < 2 or (outcomes := (best := self.best).outcomes) is None:
+        if len(self.results) < 2 or (ours := _by_probe(best := self.best)) is None:
             return []
-        pictures, right = outcomes
-        probes = [best.catalogue.images[picture] for picture in pictures]
+        probes, people, right = ours
         contests = []
         for other in self.results:
-            if other is best or (theirs := other.outcomes) is None:
-                continue
-            if [other.catalogue.images[picture] for picture in theirs[0]] == probes:
-                p = paired_p_value(best.catalogue.labels[pictures], right, theirs[1])
-                lead = float(np.mean(right) - np.mean(theirs[1]))
+            if other is not best and (theirs := _by_probe(other)) and theirs[0] == probes:
+                p = paired_p_value(people, right, theirs[2]) * comb(len(self.results), 2)
                 contests.append(
-                    Contest(best.label, other.label, lead, min(1, p * comb(len(self.results), 2)))
+                    Contest(best.label, other.label, float(right.mean() - theirs[2].mean()), min(1, p))
                 )
         return contests
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [note for result in self.results for note in result.notes]
+        if len(self.contests) < len(self.results) - 1:
+            notes.append("only results with the same named probes can be tested against the best")
+        return list(dict.fromkeys(notes))
 
     def to_json(self, thresholds: Floats | None = None) -> dict[str, Any]:
         detail = Detail(thresholds, complete=False)
@@ -80,3 +81,13 @@ class Comparison:
             "skipped": [each._asdict() for each in self.skipped],
             "doubts": [each._asdict() for each in self.doubts],
         }
+
+
+def _by_probe(result: Evaluation) -> tuple[list[tuple[str, str]], Ints, Flags] | None:
+    """Each trial's person and picture, its person's label, and whether it went right; sorted by the first."""
+    if result.outcomes is None:
+        return None
+    (pictures, right), catalogue = result.outcomes, result.catalogue
+    probes = [(catalogue.person(picture), catalogue.images[picture]) for picture in pictures.tolist()]
+    order = sorted(range(len(probes)), key=probes.__getitem__)
+    return sorted(probes), catalogue.labels[pictures[order]], right[order]

@@ -88,6 +88,7 @@ class Experiment:
             rankings,
             recipe=recipe,
             model=first,
+            threshold=first.thresholds.claim if len(splits) == 1 else recipe.verify_threshold,
             train_seconds=training / len(splits),
             query_seconds=querying / len(rankings),
             notes=notes,
@@ -120,6 +121,7 @@ class Experiment:
             tally.rankings(),
             recipe=model.recipe,
             model=model,
+            threshold=model.thresholds.claim,
             query_seconds=seconds / len(probes),
             notes=(*model.notes, *tally.notes()),
         )
@@ -151,6 +153,7 @@ class Experiment:
             material.catalogue,
             trials,
             pairs=folds,
+            threshold=recipe.verify_threshold,
             recipe=recipe,
             train_seconds=float(np.mean(training)),
             query_seconds=float(np.mean(querying)),

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from facetui.engine.arrays import Ints
 from facetui.engine.csvfile import inert
 from facetui.engine.errors import FacetuiError
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.files import StrPath, replacing
+from facetui.engine.labels import places
 from facetui.engine.progress import blocks
 
 
@@ -29,7 +31,18 @@ def _score_rows(result: Evaluation) -> Iterator[tuple[object, ...]]:
     catalogue = result.catalogue
     images = np.array([inert(image) for image in catalogue.images], object)
     names = np.array([inert(person) for person in catalogue.people], object)[catalogue.labels]
-    for side in (result.trials.genuine, result.trials.impostor):
+    for side, visits in zip((result.trials.genuine, result.trials.impostor), _visits(result), strict=True):
+        suffixes = np.array(["", *(f"#{n + 2}" for n in range(visits.max(initial=0)))], object)
         for block in blocks(len(side), 100_000):
             probe, reference, score = side.probe[block], side.reference[block], 0 - side.distance[block]
-            yield from zip(images[probe], names[probe], names[reference], score.tolist(), strict=True)
+            ids = images[probe] + suffixes[visits[block]]
+            yield from zip(ids, names[probe], names[reference], score.tolist(), strict=True)
+
+
+def _visits(result: Evaluation) -> tuple[Ints, Ints]:
+    """For the genuine trials and the impostors', how often the picture had been tested before. A picture
+    that several repeats test is a different probe in each."""
+    found = result.rankings
+    if found is None or not (visits := places(found.probe)).any():
+        return np.zeros(len(result.trials.genuine), np.int8), np.zeros(len(result.trials.impostor), np.int8)
+    return visits[found.enrolled], visits.repeat(found.impostor_trials)

@@ -91,13 +91,7 @@ class Material:
             return notes + ["--strangers has no effect: everyone in a fold is unseen"] * bool(
                 protocol.strangers
             )
-        copies = self.pool.originals
-        if protocol.test:
-            if seen := np.count_nonzero(self.held & ~self.held[copies]):
-                notes.append(f"test pictures identical to an enrolled one flatter these figures: {seen:,}")
-        elif repeated := np.count_nonzero(copies != np.arange(len(copies))):
-            notes.append(f"copies of another picture, kept off the other side of each split: {repeated:,}")
-        return notes
+        return notes + self.pool.notes(protocol)
 
 
 def gather(

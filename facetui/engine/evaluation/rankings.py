@@ -56,6 +56,7 @@ class Rankings:
     best_person: Ints
     match_pictures: Ints  # (probes, top): an enrolled picture of each of the best people
     match_distances: Floats  # (probes, top), infinite past the last person
+    impostor_trials: Ints  # how many were kept; they are in the order of these rows
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:

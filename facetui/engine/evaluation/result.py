@@ -52,6 +52,7 @@ class Evaluation:
     pairs: PairFolds | None = None
     recipe: Recipe | None = None  # not for another system's results
     model: Model | None = None  # of the first split
+    threshold: float | None = None  # the distance up to which the system itself accepts a claim
     train_seconds: float | None = None  # for one model
     query_seconds: float | None = None  # for one face
     notes: tuple[str, ...] = ()
@@ -125,11 +126,13 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         """The recipe and the figures as JSON, with no name or face in them."""
         rates = self.trials.rates
+        point = rates.at(self.threshold) if rates and self.threshold is not None else None
         return {
             "method": self.recipe.method if self.recipe else self.label,
             "label": self.label,
             **self.figures,
             "eer_threshold": rates and self.trials.sign * rates.equal_error.threshold,
+            "at_threshold": point and point._asdict() | {"threshold": self.trials.sign * point.threshold},
             "intervals": {key: list(interval) for key, interval in self.intervals.items()},
             "counts": self.counts,
             "recipe": self.recipe and self.recipe.to_json(),

@@ -21,6 +21,17 @@ class Pool:
     originals: Ints  # the first picture that is identical to each, which is usually itself
     held: Flags  # belongs to a separate test set
 
+    def notes(self, protocol: Protocol) -> list[str]:
+        if protocol.test:
+            seen = np.count_nonzero(self.held & ~self.held[self.originals])
+            return [f"test pictures identical to an enrolled one flatter these figures: {seen:,}"] * bool(
+                seen
+            )
+        copies = np.count_nonzero(self.originals != np.arange(len(self.originals)))
+        return [f"copies of another picture, kept off the other side of each split: {copies:,}"] * bool(
+            copies
+        )
+
 
 class Split(NamedTuple):
     tested: Ints
@@ -75,6 +86,8 @@ def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterat
 
 
 def _chosen(pool: Pool, protocol: Protocol, stranger: Flags) -> Split:
+    if (last := max((protocol.enroll_pictures or ()) + (protocol.test_pictures or ()))) > pool.numbers.max():
+        raise FacetuiError(f"nobody has a picture {last}; choose from 1 to {pool.numbers.max()}")
     enrol = np.isin(pool.numbers, protocol.enroll_pictures or ())
     test = np.isin(pool.numbers, protocol.test_pictures or ())
     eligible = (enrol if protocol.enroll_pictures else ~test) & ~stranger

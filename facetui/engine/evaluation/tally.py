@@ -10,7 +10,7 @@ from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rankings import Rankings
 from facetui.engine.evaluation.trials import Comparisons, Trials
 from facetui.engine.limits import MAX_IMPOSTOR_TRIALS
-from facetui.engine.verdicts import closest
+from facetui.engine.verdicts import Verdict, closest
 
 TOP = 10
 
@@ -34,6 +34,11 @@ class Tally:
         own = np.where(is_own.any(axis=1), distances[np.arange(len(probes)), own_column], np.inf)
         enrolled = np.isfinite(own)
         columns, best = closest(distances, TOP)
+        # A stride that shares no factor with the row's length visits every column equally.
+        stride = next(step for step in count(self._stride) if math.gcd(step, len(portraits)) == 1)
+        kept = slice(len(self._impostors) % stride, None, stride)
+        rival = ~is_own.ravel()[kept]
+        rows = np.repeat(np.arange(len(probes), dtype=np.int32), len(portraits))[kept][rival]
         self._rankings.append(
             Rankings(
                 probe=probes,
@@ -46,19 +51,22 @@ class Tally:
                 best_person=self._labels[portraits[columns[:, 0]]],
                 match_pictures=portraits[columns],
                 match_distances=best,
+                impostor_trials=np.bincount(rows, minlength=len(probes)),
             )
         )
-        # A stride that shares no factor with the row's length visits every column equally.
-        stride = next(step for step in count(self._stride) if math.gcd(step, len(portraits)) == 1)
-        kept = slice(len(self._impostors) % stride, None, stride)
-        rival = ~is_own.ravel()[kept]
         self._impostors.append(
             Comparisons(
                 distances.ravel()[kept][rival],
-                np.repeat(probes.astype(np.int32), len(portraits))[kept][rival],
+                probes.astype(np.int32)[rows],
                 np.tile(portraits.astype(np.int32), len(probes))[kept][rival],
             )
         )
+
+    def add_unjudged(self, probes: Ints, portraits: Ints, distances: Floats, threshold: float | None) -> None:
+        """For distances that come without verdicts. With no threshold, every probe is named."""
+        limit = np.float64(np.inf if threshold is None else threshold)
+        verdicts = np.where(distances.min(axis=1) <= limit, Verdict.KNOWN, Verdict.UNKNOWN)
+        self.add(probes, portraits, distances, verdicts, float(limit))
 
     def rankings(self) -> Rankings:
         return Rankings.joined(self._rankings)

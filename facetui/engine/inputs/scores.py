@@ -43,6 +43,8 @@ class ScoreSet:
     """(n,), indexing `claimed_people`."""
     claimed_people: list[str] | None = None
     lower_is_alike: bool = False
+    lost_genuine: bool = False
+    """Some genuine comparisons had no score."""
     notes: tuple[str, ...] = ()
 
 
@@ -89,6 +91,7 @@ def _genuine(file: Columns) -> Flags | None:
 def _whole(file: Columns, genuine: Flags) -> ScoreSet:
     kept, notes = _scored(file.score, genuine, file.path, file.path)
     system = ScoreSet(Path(file.path).stem, file.score[kept], genuine[kept], notes=(*file.notes, *notes))
+    system = replace(system, lost_genuine=bool(system.genuine.sum() < genuine.sum()))
     text = {field: Names(codes[kept], names) for field, (codes, names) in file.text.items()}
     if "claimed" in text:
         used, claimed = _renumbered(text["claimed"].codes, len(text["claimed"].names))

@@ -9,6 +9,63 @@ def score_file(tmp_path, text):
     return tmp_path / "scores.txt"
 
 
+def embeddings_file(path, order=slice(None), noise=1.0, with_paths=True):
+    random, labels = np.random.default_rng(0), np.arange(15).repeat(4)
+    vectors = random.normal(size=(15, 8))[labels] + noise * random.normal(size=(60, 8))
+    arrays = {"embeddings": vectors, "labels": np.array([f"p{each}" for each in labels])}
+    arrays |= {"paths": np.array([f"p{n // 4}/{n % 4 + 1}.png" for n in range(60)])} if with_paths else {}
+    np.savez(path, **{key: values[order] for key, values in arrays.items()})
+    return path
+
+
+def test_exported_repeats_stay_separate_probes(tmp_path):
+    (ours,) = facetui.evaluate(
+        "@sample", method="ssd", size="12x12", per_person=1, strangers=9, repeats=3
+    ).results
+    facetui.save_scores(ours, tmp_path / "scores.csv")
+    (theirs,) = facetui.scores(tmp_path / "scores.csv").results
+    assert theirs.counts == ours.counts
+    assert all(theirs.figures[key] == ours.figures[key] for key in ("rank1", "eer", "hits_at_strangers_0.05"))
+
+
+def test_the_order_of_embeddings_changes_nothing_and_systems_are_paired(tmp_path):
+    order = np.random.default_rng(1).permutation(60)
+    files = [embeddings_file(tmp_path / "a.npz"), embeddings_file(tmp_path / "b.npz", order)]
+    comparison = facetui.scores([*files, embeddings_file(tmp_path / "sharp.npz", order[::-1], 0.1)])
+    first, shuffled, _ = comparison.results
+    assert (first.figures, first.origin.fingerprint) == (shuffled.figures, shuffled.origin.fingerprint)
+    assert [(each.best, each.other) for each in comparison.contests] == [("sharp", "a"), ("sharp", "b")]
+
+
+def test_pairs_number_a_persons_embeddings_from_1_with_or_without_paths(tmp_path):
+    pairs = score_file(tmp_path, "1 2\np0 1 2\np1 3 4\np0 3 p1 1\np1 2 p0 4\n")
+    files = [embeddings_file(tmp_path / f"{each}.npz", with_paths=each) for each in (True, False)]
+    named, unnamed = (each.trials for each in facetui.scores(files, pairs=pairs).results)
+    assert named.impostor.probe.tolist() == unnamed.impostor.probe.tolist() == [2, 5]
+    assert named.genuine.distance.tolist() == unnamed.genuine.distance.tolist()
+
+
+def test_a_failed_extractors_stand_in_counts_and_a_leak_is_told(tmp_path):
+    arrays = dict(np.load(embeddings_file(tmp_path / "a.npz", noise=0.01)))
+    arrays["embeddings"][::2] = 1
+    np.savez(tmp_path / "failing.npz", **arrays)
+    (result,) = facetui.scores(tmp_path / "failing.npz", leave_one_out=True).results
+    assert (result.counts["probes"], result.figures["rank1"]) == (60, 0.5)
+    assert "flatter these figures: 60" in facetui.scores(tmp_path / "a.npz", test=tmp_path / "a.npz").notes[0]
+
+
+def test_score_files_are_paired_and_fingerprinted_whatever_their_order(tmp_path):
+    lines = ["a a a1 0.9", "b a a1 0.1", "a b b1 0.2", "b b b1 0.5"]
+    for name, text in {"x": lines, "y": lines[::-1], "z": [*lines[:2], "a b b9 0.2", "b b b9 0.6"]}.items():
+        (tmp_path / name).write_text("\n".join(text))
+    comparison = facetui.scores([tmp_path / name for name in "xyz"], threshold=0.6)
+    x, y, z = comparison.results
+    assert x.origin.fingerprint == y.origin.fingerprint != z.origin.fingerprint
+    assert [each.other for each in comparison.contests] == ["y"]
+    assert "same named probes" in comparison.notes[0]
+    assert [each.summary()["at_threshold"]["false_negatives"] for each in (x, z)] == [1, 0]
+
+
 def test_exported_scores_give_the_same_figures(tmp_path):
     (ours,) = facetui.evaluate("@sample", method="ssd", size="12x12", per_person=1, strangers=5).results
     facetui.save_scores(ours, tmp_path / "scores.csv")

@@ -75,7 +75,7 @@ def test_identical_pictures_never_sit_on_both_sides(protocol, seed):
         ({"per_person": 6}, "nothing is left to test"),
         ({"strangers": 5}, "fewer than the 5 people"),
         ({"enroll_pictures": "1,2", "test_pictures": "2"}, "both enrolled and tested"),
-        ({"enroll_pictures": "9"}, "no picture is enrolled"),
+        ({"enroll_pictures": "9"}, "nobody has a picture 9"),
         ({"leave_one_out": True, "repeats": 2}, "same split every time"),
         ({"folds": 1}, "--folds must be a whole number from 2"),
     ],

@@ -1,0 +1,88 @@
+"""The result of another system's scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from facetui.engine.arrays import Floats, Ints
+from facetui.engine.errors import FacetuiError
+from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
+from facetui.engine.evaluation.fingerprint import fingerprint
+from facetui.engine.evaluation.rates import Rates
+from facetui.engine.evaluation.result import Evaluation, Origin
+from facetui.engine.evaluation.tally import Tally
+from facetui.engine.evaluation.trials import Comparisons, Trials
+from facetui.engine.inputs.scores import ScoreSet
+from facetui.engine.progress import Progress, blocks
+
+_BLOCK = 512
+_REVERSED = 0.25  # an AUC at or below this is no system's honest result
+
+
+def evaluate_scores(scores: ScoreSet, threshold: float | None, progress: Progress) -> Evaluation:
+    """`threshold` is a score, as the file has them."""
+    sign = 1 if scores.lower_is_alike else -1
+    distances, kinds = sign * scores.score, (scores.genuine, ~scores.genuine)
+    probes, claimed = scores.probe_names or [], scores.claimed_people or []
+    if scores.probe is None or scores.claimed is None:
+        catalogue = Catalogue.of([], [])
+        genuine, impostor = (Comparisons.anonymous(distances[kind]) for kind in kinds)
+    else:
+        catalogue = Catalogue.of(
+            [*(scores.probe_people or []), *claimed], [*probes, *claimed], thumbnails(probes)
+        )
+        references = len(probes) + scores.claimed
+        genuine, impostor = (
+            Comparisons(distances[kind], scores.probe[kind], references[kind]) for kind in kinds
+        )
+    trials = Trials(genuine, impostor, higher_is_alike=sign < 0)
+    assert trials.rates is not None  # the reader insists on both kinds
+    mark = fingerprint([("genuine", trials.rates.genuine), ("impostor", trials.rates.impostor)])
+    result = Evaluation(
+        scores.name,
+        Origin(scores.name, "the trials of the score file", None, mark),
+        catalogue,
+        trials,
+        threshold=None if threshold is None else sign * threshold,
+        notes=(*scores.notes, *_doubts(scores, trials.rates)),
+    )
+    if scores.probe is None or scores.claimed is None:
+        return result
+    if 2 * len(distances) < len(probes) * len(claimed):
+        return replace(
+            result, notes=(*result.notes, "probes were not scored against everyone, so have no ranks")
+        )
+    return _ranked(
+        result, _best_of_each(scores.probe, scores.claimed, distances), scores.lost_genuine, progress
+    )
+
+
+def _doubts(scores: ScoreSet, rates: Rates) -> list[str]:
+    problem = (
+        f"the scores of {scores.name} look reversed: impostors are more alike than genuine pairs "
+        f"(AUC {rates.auc:.3f}); {'leave out' if scores.lower_is_alike else 'add'} --lower-is-alike, "
+        "or check which are the genuine ones"
+    )
+    if rates.auc <= _REVERSED:
+        raise FacetuiError(problem)
+    return [problem] if rates.auc < 0.5 else []
+
+
+def _best_of_each(probe: Ints, claimed: Ints, distances: Floats) -> Floats:
+    """(probes, people): the least distance of each, or infinity where there is none."""
+    table = np.full((probe.max() + 1, claimed.max() + 1), np.inf)
+    np.minimum.at(table.reshape(-1), probe * table.shape[1] + claimed, distances)
+    return table
+
+
+def _ranked(result: Evaluation, table: Floats, lost_genuine: bool, progress: Progress) -> Evaluation:
+    (probes, people), labels = table.shape, result.catalogue.labels
+    tally, portraits = Tally(result.catalogue, table.size), probes + np.arange(people)
+    # A probe with no genuine score is a stranger's; but one that may have lost it to NaN has no rank at all.
+    is_stranger = ~np.isin(labels[:probes], labels[portraits] if lost_genuine else [])
+    ranked = np.flatnonzero(is_stranger | (np.bincount(result.trials.genuine.probe, minlength=probes) > 0))
+    for block in blocks(len(ranked), _BLOCK, "Ranking", progress):
+        tally.add_unjudged(ranked[block], portraits, table[ranked[block]], result.threshold)
+    gaps = int(np.count_nonzero(table == np.inf))
+    notes = [f"ranks leave out the comparisons that have no score: {gaps:,}"] * bool(gaps)
+    return replace(result, rankings=tally.rankings(), notes=(*result.notes, *notes))
