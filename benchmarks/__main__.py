@@ -4,6 +4,7 @@ import argparse
 import compileall
 import os
 import platform
+import warnings
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -25,6 +26,7 @@ def main() -> None:
     if not given.data.is_dir():
         parser.error(f"{given.data} is not a folder")
     compileall.compile_dir(Path(facetui.__file__).parent, quiet=1)  # as an installed copy is
+    warnings.filterwarnings("ignore", module="sklearn")
     libraries = ", ".join(f"{name} {version(name)}" for name in _LIBRARIES)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {libraries}")
     for name in given.sections or SECTIONS:

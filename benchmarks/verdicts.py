@@ -53,7 +53,10 @@ def measure(data: Path) -> Iterator[Row]:
 def _runs(data: Path, name: str) -> list[Evaluation]:
     with scratch() as folder:
         lists = [write_split(data, name, run, folder) for run in RUNS]
-        return [facetui.evaluate(train, test=test).results[0] for train, test in lists]
+        return [
+            facetui.evaluate(train, test=test, notice=lambda message: None).results[0]
+            for train, test in lists
+        ]
 
 
 def _pooled(results: list[Evaluation]) -> Rankings:

@@ -10,6 +10,7 @@ import click
 
 from facetui.cli.output import Output
 from facetui.engine.errors import FacetuiError
+from facetui.engine.files import explained
 from facetui.engine.options import FLAG, Option, Settings, as_text
 
 Command = Callable[..., Any]
@@ -65,8 +66,8 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def keep_inputs(output: str | None, *inputs: str | None) -> None:
-    """Refuse an output that is one of the inputs or a folder, before the work and not after it."""
+def keep_inputs(output: str | None, *inputs: str | None, is_model: bool = False) -> None:
+    """Refuse an output that is a folder, an input, or a slip that would cost a model or a picture."""
     if output is None:
         return
     if Path(output).is_dir() or output.endswith(os.sep):
@@ -75,6 +76,16 @@ def keep_inputs(output: str | None, *inputs: str | None) -> None:
         each and Path(each).exists() and Path(each).samefile(output) for each in inputs
     ):
         raise FacetuiError(f"{output} is also an input; name another file to write")
+    if Path(output).is_file():
+        from facetui.engine.inputs.names import PICTURE_EXTENSIONS, extension
+        from facetui.engine.modelfile import MAGIC
+
+        with explained("write", output), Path(output).open("rb") as stream:
+            holds_model = stream.read(len(MAGIC)) == MAGIC
+        if holds_model != is_model and (holds_model or extension(output) in PICTURE_EXTENSIONS):
+            raise FacetuiError(
+                f"{output} is {'a model' if holds_model else 'a picture'}; name another file to write"
+            )
 
 
 def _as_click(option: Option) -> Decorator:

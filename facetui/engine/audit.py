@@ -6,26 +6,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints, Pixels
+from facetui.engine.duplicates import NearDuplicate, near_duplicates
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.material import Material
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.faces import Faces
 from facetui.engine.inputs.dataset import Dataset
-from facetui.engine.normalize import inverse_lengths
-from facetui.engine.progress import Progress, blocks, silent
+from facetui.engine.progress import Progress, silent
 from facetui.engine.recipe import Recipe
 
-_COARSE, _FINE = 8, 32  # cells a side, to find candidates and to confirm them
-_COARSE_ALIKE, _FINE_ALIKE = 0.98, 0.97
 _FOLDS = 3
 _MANY = 5_000  # pictures, past which two folds do
-
-
-class NearDuplicate(NamedTuple):
-    first: int
-    second: int
-    correlation: float
 
 
 class Suspect(NamedTuple):
@@ -96,49 +87,11 @@ def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress
     distinct = distinct[material.faces.usable[distinct]]
     if quick or len(distinct) < 2:
         return Audit(dataset, material, duplicates, [], [])
-    near = _near_duplicates(material.faces.pixels, distinct, progress)
+    near = near_duplicates(material.faces.pixels, distinct, progress)
     repeated = np.count_nonzero(np.bincount(material.catalogue.labels[distinct]) > 1)
     return Audit(
         dataset, material, duplicates, near, _suspects(experiment, recipe, progress) if repeated > 1 else []
     )
-
-
-def _near_duplicates(faces: Pixels, among: Ints, progress: Progress) -> list[NearDuplicate]:
-    """Each picture that is an earlier one saved again, resized or brightened: even their edges correlate."""
-    coarse = np.concatenate(
-        [_unit(_pooled(faces[among[block]], _COARSE)) for block in blocks(len(among), 1024)]
-    )
-    found = []
-    for block in blocks(len(among), 256, "Looking for near-duplicates", progress):
-        table = coarse[block] @ coarse[: block.stop].T
-        table[:, block][np.triu_indices(len(table))] = -1
-        nearest = table.argmax(axis=1)
-        alike = np.flatnonzero(table[np.arange(len(table)), nearest] >= _COARSE_ALIKE)
-        first, second = among[nearest[alike]], among[block][alike]
-        correlations = np.vecdot(_edges(faces[first]), _edges(faces[second])).tolist()
-        pairs = map(NearDuplicate, first.tolist(), second.tolist(), correlations)
-        found += [pair for pair in pairs if pair.correlation >= _FINE_ALIKE]
-    return sorted(found, key=lambda pair: -pair.correlation)
-
-
-def _pooled(faces: Pixels, cells: int) -> Floats:
-    count, height, width = faces.shape
-    blocked = faces.reshape(count, cells, height // cells, cells, width // cells)
-    pooled: Floats = blocked.sum(axis=2, dtype=np.float32).sum(axis=3)
-    return pooled
-
-
-def _edges(faces: Pixels) -> Floats:
-    pooled = _pooled(faces, _FINE)
-    return _unit(np.stack([np.diff(pooled, axis=1), np.diff(pooled, axis=2).swapaxes(1, 2)], axis=1))
-
-
-def _unit(pictures: Floats) -> Floats:
-    """Rows of zero mean and unit length, whose dot products are correlations."""
-    rows: Floats = pictures.reshape(len(pictures), np.prod(pictures.shape[1:]))
-    rows = rows - rows.mean(axis=1, keepdims=True)
-    rows *= inverse_lengths(rows)
-    return rows
 
 
 def _suspects(experiment: Experiment, recipe: Recipe, progress: Progress) -> list[Suspect]:

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.labels import label
 
 _FLAT = 2  # grey levels between the darkest and lightest pixel of a picture that shows nothing
 
@@ -20,7 +21,8 @@ class Faces:
     pixels: Pixels  # (faces, height, width)
     shapes: Ints  # (faces, 2): width and height before resizing
     colours: Floats  # (faces, 3): mean red, green and blue
-    found: Flags  # (faces,): False for a photo in which no face was found, and which was taken whole
+    cut: Flags  # (faces,): out of a photo, and not taken whole
+    found: Flags  # (faces,): False where the picture shows no face
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
@@ -30,6 +32,7 @@ class Faces:
             np.concatenate([part.pixels for part in parts]),
             np.concatenate([part.shapes for part in parts]),
             np.concatenate([part.colours for part in parts]),
+            np.concatenate([part.cut for part in parts]),
             np.concatenate([part.found for part in parts]),
         )
 
@@ -44,6 +47,16 @@ class Faces:
     def usable(self) -> Flags:
         """Those that can be enrolled."""
         return self.found & ~is_flat(self.pixels)
+
+    def in_order(self, chosen: Ints) -> Ints:
+        """The `chosen` faces by name and then by pixels, with a person's identical ones once.
+
+        So the order depends on nothing else, such as how the faces arrived.
+        """
+        keys = np.column_stack([label([self.names[each] for each in chosen])[1], self.checksums[chosen]])
+        order = np.lexsort(keys.T[::-1])
+        distinct: Ints = order[np.append(True, np.diff(keys[order], axis=0).any(axis=1))]
+        return chosen[distinct]
 
     def shown(self, face: int) -> Pixels:
         return unsquash(self.pixels[face], self.shapes[face, 0] / self.shapes[face, 1])

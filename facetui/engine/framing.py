@@ -3,17 +3,18 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.arrays import Flags, Ints, Pixels
 from facetui.engine.detect.boxes import Box, Detection, main_face_first, main_face_is_clear
 from facetui.engine.files import StrPath
 from facetui.engine.inputs.images import Decoded, from_array, read_image
 from facetui.engine.options import Size
+from facetui.engine.sampling import evenly
 
 if TYPE_CHECKING:
     from facetui.engine.detect.cutting import Frame
@@ -23,7 +24,9 @@ Source = StrPath | NDArray[Any]
 
 _ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
 _FACES_ACROSS = 50  # a face smaller than this share of a photo is too small to recognise
-_THUMBNAIL = 100  # a picture with no side longer than this is never a photo
+_EXAMPLES = 24  # crops, to learn how they frame a face
+_NO_FACE = -3.5  # the detector's log odds: nearly all scenery is under this, and hardly any face
+THUMBNAIL = 100  # a picture with no side longer than this is never a photo
 
 
 class Face(NamedTuple):
@@ -54,7 +57,7 @@ def faces_in(image: Image.Image) -> list[Detection]:
 
 def photo_faces(image: Image.Image) -> list[Detection]:
     """As `faces_in`, but none if the picture is a face crop already."""
-    if max(image.size) <= _THUMBNAIL:
+    if max(image.size) <= THUMBNAIL:
         return []
     from facetui.engine.detect.cutting import is_photo
 
@@ -76,6 +79,10 @@ class Whole:
             return [self.whole(picture)]
         main = self.cut(picture, found[0], main_face_is_clear(found, picture.image.size))
         return [main, *(self.cut(picture, each, False) for each in found[1:most])]
+
+    def show_faces(self, pictures: Pixels, shapes: Ints) -> Flags:
+        """Whether each picture, if this framing took it whole, may be enrolled as a face."""
+        return np.ones(len(pictures), bool)
 
     def _find(self, picture: Decoded) -> list[Detection]:
         return []
@@ -112,6 +119,9 @@ class Whole:
 class FromPhotos(Whole):
     """Faces are found, and all framed alike."""
 
+    def show_faces(self, pictures: Pixels, shapes: Ints) -> Flags:
+        return np.zeros(len(pictures), bool)
+
     def _find(self, picture: Decoded) -> list[Detection]:
         return faces_in(picture.image)
 
@@ -123,6 +133,23 @@ class LikeCrops(Whole):
     examples: Pixels  # some of the crops
     aspect: float
     usual_shapes: frozenset[tuple[int, int]]  # a picture of one of these is a crop without looking
+
+    @classmethod
+    def of(cls, size: Size, faces: Pixels, shapes: Ints, crops: Ints) -> Self:
+        """`crops` are the indices of the faces that came ready-made."""
+        examples = evenly(crops if len(crops) else np.arange(len(faces)), _EXAMPLES)
+        aspect = float(np.mean(shapes[examples, 0] / shapes[examples, 1]))
+        return cls(size, faces[examples], aspect, frozenset(map(tuple, shapes[crops].tolist())))
+
+    def show_faces(self, pictures: Pixels, shapes: Ints) -> Flags:
+        """The bar gives way to the crops, which may be of a kind that the detector never saw."""
+        shows = np.array([tuple(shape) in self.usual_shapes for shape in shapes.tolist()], bool)
+        if not shows.all():
+            from facetui.engine.detect.trained import face_likeness
+
+            low = np.sort(face_likeness(self.examples))[len(self.examples) // 4]
+            shows[~shows] = face_likeness(pictures[~shows]) >= min(_NO_FACE, low + _NO_FACE)
+        return shows
 
     def _find(self, picture: Decoded) -> list[Detection]:
         return [] if picture.full_size in self.usual_shapes else photo_faces(picture.image)

@@ -14,13 +14,14 @@ from facetui.engine.labels import label
 
 @dataclass(frozen=True)
 class Gallery:
-    """Its order depends only on the names and the pixels, so how the faces arrived changes nothing."""
+    """In the order of `Faces.in_order`."""
 
     people: list[str]
     labels: Ints  # (faces,) ascending
     faces: Pixels  # (faces, height, width)
     shapes: Ints  # (faces, 2): width and height before resizing
     colours: Floats  # (faces, 3): mean red, green and blue
+    cut: Flags  # (faces,): out of a photo
 
     @classmethod
     def of(cls, faces: Faces, chosen: Ints | None = None) -> Self:
@@ -31,16 +32,20 @@ class Gallery:
             raise FacetuiError(
                 "no picture shows a face to learn from; see what `facetui dataset` says of them"
             )
+        chosen = faces.in_order(chosen)
         people, labels = label([faces.names[each] for each in chosen])
-        keys = np.column_stack([labels, faces.checksums[chosen]])
-        order = np.lexsort(keys.T[::-1])
-        order = order[np.append(True, np.diff(keys[order], axis=0).any(axis=1))]
-        chosen = chosen[order]
-        return cls(people, labels[order], faces.pixels[chosen], faces.shapes[chosen], faces.colours[chosen])
+        return cls(
+            people,
+            labels,
+            faces.pixels[chosen],
+            faces.shapes[chosen],
+            faces.colours[chosen],
+            faces.cut[chosen],
+        )
 
     def as_faces(self) -> Faces:
         names = [self.people[each] for each in self.labels]
-        return Faces(names, names, self.faces, self.shapes, self.colours, np.ones(len(names), bool))
+        return Faces(names, names, self.faces, self.shapes, self.colours, self.cut, np.ones(len(names), bool))
 
     @cached_property
     def counts(self) -> dict[str, int]:
@@ -50,6 +55,13 @@ class Gallery:
     def aspect(self) -> float:
         """Width over height of a typical face before it was resized."""
         return float(np.sort(self.shapes[:, 0] / self.shapes[:, 1])[len(self.shapes) // 2])
+
+    @cached_property
+    def contested(self) -> list[tuple[int, int]]:
+        """Pairs of faces that are one picture under two names."""
+        from facetui.engine.duplicates import under_two_names
+
+        return under_two_names(self.faces, self.labels)
 
     def portrait(self, person: int) -> Pixels:
         """One of a person's faces, as it should be shown."""

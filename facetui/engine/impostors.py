@@ -26,7 +26,10 @@ class Impostors(NamedTuple):
 
 def play_strangers(fit: Fit, training: Training, absent: Flags, pictures: int) -> Impostors:
     """Try up to so many `pictures` of the `absent` people on a method that never saw them."""
-    probes = evenly(np.flatnonzero(absent[training.labels]), pictures)
+    theirs = absent[training.labels]
+    theirs[list(training.contested)] = False  # such a picture is no stranger to its other name
+    if not len(probes := evenly(np.flatnonzero(theirs), pictures)):
+        return Impostors()
     judge, columns = fit.method, np.flatnonzero(~absent)
     if fit.without is not None:
         judge, vectors = fit.without(absent, probes)

@@ -1,16 +1,27 @@
 """Decoding a data set, and deciding whether it is made of photos or of face crops."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
-from facetui.engine.arrays import Ints, Pixels
+from facetui.engine.arrays import Ints
 from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import Faces, is_flat
-from facetui.engine.framing import Face, FromPhotos, LikeCrops, Source, Whole, open_picture, photo_faces
+from facetui.engine.framing import (
+    THUMBNAIL,
+    Face,
+    FromPhotos,
+    LikeCrops,
+    Source,
+    Whole,
+    open_picture,
+    photo_faces,
+)
 from facetui.engine.inputs.dataset import Dataset, Entry, Skipped
 from facetui.engine.inputs.images import ImageError
 from facetui.engine.inputs.names import person_name
@@ -23,8 +34,7 @@ from facetui.engine.sampling import evenly
 
 STAGE = "Reading pictures"
 _LOOKED_AT = 7  # pictures, to tell photos from crops
-_EXAMPLES = 24  # crops, to learn how they frame a face
-_OUTSIZED = 2.5  # times the median area: a picture among crops that may be a photo
+_PLAINLY_A_CROP = 8  # the detector's log odds for the whole picture, which no photo reaches
 
 
 @dataclass(frozen=True)
@@ -66,34 +76,46 @@ class Loaded:
         return isinstance(self.framing, FromPhotos)
 
 
-def framing_of(recipe: Recipe, cropped: bool, faces: Pixels, shapes: Ints) -> Whole:
-    """The framing that makes further pictures match `faces`."""
-    if cropped:
-        return FromPhotos(recipe.size)
-    if recipe.crop == "never":
-        return Whole(recipe.size)
-    areas = shapes.prod(axis=1)
-    usual = np.flatnonzero(areas <= _OUTSIZED * np.sort(areas)[len(areas) // 2])
-    examples = evenly(usual, _EXAMPLES)
-    aspect = float(np.mean(shapes[examples, 0] / shapes[examples, 1]))
-    return LikeCrops(recipe.size, faces[examples], aspect, frozenset(map(tuple, shapes[usual].tolist())))
-
-
 def load(dataset: Dataset, recipe: Recipe, progress: Progress = silent) -> Loaded:
     """Decode a data set that is to be learnt from; it decides the framing."""
     pictures = sources(dataset)
+    if recipe.crop == "never":
+        return load_like(dataset, Whole(recipe.size), progress)
     _require_room(len(pictures), recipe.size)
-    cropped = recipe.crop == "always" or (recipe.crop == "auto" and _are_photos(pictures))
-    read = _read(pictures, (FromPhotos if cropped else Whole)(recipe.size), progress)
-    loaded = _stack(dataset, read, (FromPhotos if cropped else Whole)(recipe.size))
-    framing = framing_of(recipe, cropped, loaded.faces.pixels, loaded.faces.shapes)
-    if isinstance(framing, LikeCrops):
-        odd = [n for n in loaded.entries.tolist() if _shape(read[n]) not in framing.usual_shapes]
-        for entry, face in zip(odd, _read([pictures[n] for n in odd], framing, progress), strict=True):
-            read[entry] = face
-        if odd:
-            return _stack(dataset, read, framing)
-    return Loaded(loaded.faces, loaded.entries, framing, loaded.skipped, loaded.doubts)
+    votes = [
+        _is_photo(pictures[n])
+        for n in evenly(np.arange(len(pictures)), _LOOKED_AT if recipe.crop == "auto" else 0)
+    ]
+    if recipe.crop == "always" or votes.count(True) > votes.count(False):
+        return load_like(dataset, FromPhotos(recipe.size), progress)
+    return _among_crops(dataset, Whole(recipe.size), progress)
+
+
+def _among_crops(dataset: Dataset, whole: Whole, progress: Progress) -> Loaded:
+    """Pictures of the size that most have are crops. Any other is taken as a model of those would take it."""
+    pictures = sources(dataset)
+    read = _read(pictures, whole, progress)
+    loaded = _stack(dataset, read, whole)
+    faces, entries = loaded.faces, loaded.entries
+    ((shape, count),) = Counter(map(tuple, faces.shapes.tolist())).most_common(1)
+    odd = np.flatnonzero((faces.shapes != shape).any(axis=1) | (2 * count <= len(faces)))
+    if large := [face for face in odd if faces.shapes[face].max() > THUMBNAIL]:
+        from facetui.engine.detect.trained import face_likeness
+
+        large = list(compress(large, face_likeness(faces.pixels[large]) < _PLAINLY_A_CROP))
+    photos = list(
+        compress(large, parallel_map(_is_photo, [pictures[entries[n]] for n in large], STAGE, progress))
+    )
+    crops = np.flatnonzero(faces.usable & ~np.isin(np.arange(len(faces)), photos))
+    framing = LikeCrops.of(
+        whole.size, faces.pixels, faces.shapes, faces.in_order(crops) if len(crops) else crops
+    )
+    if not len(odd):
+        return replace(loaded, framing=framing)
+    wary = replace(framing, usual_shapes=frozenset([shape] if len(odd) < len(faces) else []))
+    for face, cut in zip(photos, _read([pictures[entries[n]] for n in photos], wary, progress), strict=True):
+        read[entries[face]] = cut
+    return replace(_stack(dataset, read, wary), framing=framing)
 
 
 def load_like(dataset: Dataset, framing: Whole, progress: Progress = silent) -> Loaded:
@@ -121,22 +143,16 @@ def _require_room(count: int, size: Size) -> None:
     require_memory(needed, f"holding {count:,} faces of {size}", "use a smaller --size")
 
 
-def _shape(read: list[Face] | Skipped) -> tuple[int, int] | None:
-    return None if isinstance(read, Skipped) else read[0].shape
-
-
 def _read(pictures: list[Source], framing: Whole, progress: Progress) -> list[list[Face] | Skipped]:
     return list(parallel_map(partial(read_faces, framing, 1), pictures, STAGE, progress))
 
 
-def _are_photos(pictures: list[Source]) -> bool:
-    votes = []
-    for picture in evenly(np.arange(len(pictures)), _LOOKED_AT):
-        try:
-            votes.append(bool(photo_faces(open_picture(pictures[picture]).image)))
-        except ImageError:
-            continue
-    return sum(votes) > len(votes) / 2
+def _is_photo(source: Source) -> bool | None:
+    """None if it cannot be read."""
+    try:
+        return bool(photo_faces(open_picture(source).image))
+    except ImageError:
+        return None
 
 
 def _stack(dataset: Dataset, read: list[list[Face] | Skipped], framing: Whole) -> Loaded:
@@ -145,13 +161,19 @@ def _stack(dataset: Dataset, read: list[list[Face] | Skipped], framing: Whole) -
     if not kept:
         raise nothing_readable(dataset, unread)
     pixels, shapes, colours, boxes, clear = zip(*kept.values(), strict=True)
+    stack, sizes, cut = (
+        np.array(pixels),
+        np.array(shapes, np.int32),
+        np.array([box is not None for box in boxes]),
+    )
     faces = Faces(
         [dataset.entries[entry].person for entry in kept],
         [dataset.entries[entry].path for entry in kept],
-        np.array(pixels),
-        np.array(shapes, np.int32),
+        stack,
+        sizes,
         np.array(colours, np.float32),
-        np.array([box is not None or not isinstance(framing, FromPhotos) for box in boxes]),
+        cut,
+        cut | framing.show_faces(stack, sizes),
     )
     flat = is_flat(faces.pixels)
     problems = {

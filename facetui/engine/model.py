@@ -12,10 +12,9 @@ from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import Faces
 from facetui.engine.facespace import FaceSpace, fit_face_space
 from facetui.engine.facetest import FaceTest
-from facetui.engine.framing import Whole
+from facetui.engine.framing import FromPhotos, LikeCrops, Whole
 from facetui.engine.gallery import Gallery
 from facetui.engine.inputs.names import person_name
-from facetui.engine.loading import framing_of
 from facetui.engine.methods import method_class
 from facetui.engine.methods.base import Epoch, Fit, Method, Training, Watch
 from facetui.engine.progress import Progress, silent
@@ -54,7 +53,11 @@ class Model:
 
     @cached_property
     def framing(self) -> Whole:
-        return framing_of(self.recipe, self.cropped, self.gallery.faces, self.gallery.shapes)
+        """How further pictures are made to match the enrolled faces."""
+        size, gallery = self.recipe.size, self.gallery
+        if self.cropped or self.recipe.crop == "never":
+            return FromPhotos(size) if self.cropped else Whole(size)
+        return LikeCrops.of(size, gallery.faces, gallery.shapes, np.flatnonzero(~gallery.cut))
 
     @property
     def notes(self) -> list[str]:
@@ -68,6 +71,14 @@ class Model:
             notes.append(
                 f"too little data to support a stranger rate of {100 * self.recipe.stranger_rate:g}%: "
                 "the thresholds are rough; enrol more people, or set --threshold"
+            )
+        for pair in self.gallery.contested[:5]:
+            one, other = (self.gallery.people[self.gallery.labels[face]] for face in pair)
+            notes.append(f"one picture is enrolled as both {one} and {other}; `facetui dataset` shows which")
+        if not self.cropped and self.gallery.cut.any() and not self.gallery.cut.all():
+            notes.append(
+                "faces from photos are enrolled among ready-made crops, so strangers' photos may be taken "
+                "for those people more often than calibrated; enrol everyone from like pictures"
             )
         return notes
 
@@ -97,7 +108,7 @@ class Model:
     def with_faces(self, faces: Faces, progress: Progress = silent) -> "Model":
         """The model that training afresh with `faces` as well would give."""
         if not faces.usable.any():
-            raise FacetuiError(f"there is no face to enrol in {faces.images[0]}")
+            raise FacetuiError(f"no face was found to enrol in {faces.images[0]}; use a clear, upright face")
         gallery = Gallery.of(Faces.joined([self.gallery.as_faces(), faces]))
         return train(gallery, self.recipe, self.cropped, progress)
 
@@ -111,7 +122,8 @@ class Model:
 
 def fit(gallery: Gallery, recipe: Recipe, progress: Progress, watch: Watch) -> tuple[Fit, Training]:
     space = fit_face_space(gallery.faces, recipe, progress)
-    training = Training(recipe, gallery.faces, gallery.labels, space, progress, watch)
+    contested = [face for pair in gallery.contested for face in pair]
+    training = Training(recipe, gallery.faces, gallery.labels, space, progress, watch, contested)
     return method_class(recipe.method).fit(training), training
 
 

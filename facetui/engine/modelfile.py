@@ -153,6 +153,7 @@ def _assemble(header: dict[str, Any], parts: dict[str, dict[str, Any]]) -> Model
     if (
         (gallery.faces.shape, gallery.faces.dtype.name) != ((count, *recipe.size[::-1]), "uint8")
         or (gallery.shapes.shape, gallery.colours.shape) != ((count, 2), (count, 3))
+        or (gallery.cut.shape, gallery.cut.dtype.name) != ((count,), "bool")
         or (space.mean.shape, space.eigenfaces.shape) != ((pixels,), (len(space.eigenvalues), pixels))
         or (steps.min() < 0 or steps.max() > 1 or steps.sum() != len(gallery.people))
         or gallery.shapes.min() < 1

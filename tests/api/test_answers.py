@@ -131,6 +131,49 @@ def test_a_photo_among_crops_is_cut_like_them_in_training_too(sample_arrays, ast
     assert answer.person == "Eileen"
 
 
+def test_training_cuts_a_photo_among_large_crops_exactly_as_enrolling_does(sample_arrays, astronaut):
+    faces, names = sample_arrays(range(1, 9), [1, 2, 3, 4])
+    crops = [Image.fromarray(face).resize((336, 384)) for face in faces]
+    afresh = facetui.train([astronaut, *crops[::-1]], ["Eileen", *names[::-1]])
+    enrolled = facetui.enroll(facetui.train(crops, names), astronaut, "Eileen")
+    assert afresh.gallery.cut.sum() == 1
+    np.testing.assert_array_equal(afresh.gallery.faces, enrolled.gallery.faces)
+    assert afresh.thresholds == enrolled.thresholds
+
+
+def test_crops_of_all_sizes_are_left_alone(sample_arrays):
+    faces, names = sample_arrays(range(1, 21), [1, 2])
+    trained = facetui.train(
+        [Image.fromarray(face).resize((90 + 3 * n, 110 + 4 * n)) for n, face in enumerate(faces)], names
+    )
+    assert (len(trained.gallery.faces), trained.gallery.cut.sum()) == (40, 0)
+
+
+def test_a_picture_without_a_face_is_not_enrolled_among_crops(model, sample_arrays, astronaut):
+    suit, notices = astronaut.crop((0, 300, 300, 512)), []
+    with pytest.raises(facetui.FacetuiError, match="no face was found"):
+        facetui.enroll(model, suit, "X")
+    faces, names = sample_arrays([1, 2, 3], [1, 2])
+    assert "X" not in facetui.train([*faces, suit], [*names, "X"], notice=notices.append).gallery.people
+    assert "no face was found" in notices[0]
+
+
+def test_enrolling_a_group_photo_says_that_its_main_face_is_unclear(model):
+    with pytest.warns(facetui.FacetuiWarning, match="no clear main face"):
+        facetui.enroll(model, "@sample/group.png", "X")
+
+
+@pytest.mark.parametrize("brightness", [1, 0.9])
+def test_a_picture_under_two_names_is_told_and_does_not_ruin_the_threshold(brightness, sample_arrays):
+    faces, names = sample_arrays(range(1, 7), range(1, 6))
+    with pytest.warns(facetui.FacetuiWarning, match="both s1 and s2"):
+        muddled = facetui.train([*faces, (faces[0] * brightness).astype(np.uint8)], [*names, "s2"])
+    probes, truth = sample_arrays(range(3, 7), range(6, 11))
+    assert (
+        sum(a.person == name for a, name in zip(facetui.recognize(muddled, probes), truth, strict=True)) >= 14
+    )
+
+
 def test_boxes_are_in_the_full_size_upright_picture(model, astronaut, tmp_path):
     exif = Image.Exif()
     exif[0x0112] = 6

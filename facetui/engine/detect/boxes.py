@@ -9,7 +9,7 @@ import numpy as np
 from facetui.engine.arrays import Floats, Ints
 
 CLEAR_LEAD = 1.5
-"""A main face is clear when it is this many times as prominent as the next."""
+"""A main face is clear when it is this many times as prominent as the others together."""
 
 
 class Box(NamedTuple):
@@ -99,9 +99,9 @@ def main_face_first(detections: Sequence[Detection], image_size: tuple[int, int]
 
 
 def main_face_is_clear(detections: Sequence[Detection], image_size: tuple[int, int]) -> bool:
-    """Whether there is a face, and no other comes near it in prominence."""
+    """Whether there is a face, and the others together do not come near it in prominence."""
     ranked = sorted((_prominence(each.box, image_size) for each in detections), reverse=True)
-    return len(ranked) == 1 or (len(ranked) > 1 and ranked[0] >= CLEAR_LEAD * ranked[1])
+    return bool(ranked) and ranked[0] >= CLEAR_LEAD * sum(ranked[1:])
 
 
 def _prominence(box: Box, image_size: tuple[int, int]) -> float:

@@ -99,7 +99,8 @@ class Photo:
             raise FacetuiError("the name to enrol is empty; give one")
         cut = answer.face
         shapes, colours = np.array([cut.shape], np.int32), np.array([cut.colour], np.float32)
-        return Faces([name], [self.image], cut.pixels[None], shapes, colours, np.ones(1, bool))
+        was_cut = np.array([cut.box is not None])
+        return Faces([name], [self.image], cut.pixels[None], shapes, colours, was_cut, np.ones(1, bool))
 
     def _open(self, longest: int | None) -> Image.Image:
         shrink = max(max(self.size) / longest, 1) if longest else 1

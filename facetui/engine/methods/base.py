@@ -1,7 +1,7 @@
 """What every recogniser is given, and what it gives back."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -38,6 +38,7 @@ class Training:
     space: FaceSpace
     progress: Progress = silent
     watch: Watch = Watch()
+    contested: Sequence[int] = ()  # faces that are enrolled under another name too
 
     @property
     def people(self) -> int:
