@@ -10,7 +10,7 @@ from PIL import Image, ImageEnhance
 
 from benchmarks import windows
 from benchmarks.splits import scratch
-from benchmarks.timing import FACETUI, Row, Run, faster, medians, python, shown
+from benchmarks.timing import FACETUI, Row, costed, faster, medians, python, shown
 from facetui.engine.detect.boxes import Box, Detection
 from facetui.engine.detect.trained import LEAST_SCORE
 from facetui.engine.detect.truth import read_truth, score_detections
@@ -33,7 +33,7 @@ def measure(data: Path) -> Iterator[Row]:
     with scratch() as folder:
         group = Image.open(min((data / "group_photos").iterdir()))
         group.resize((4000, 3000)).save(folder / "large.jpg", quality=90)
-        run = python(*FACETUI, "detect", folder / "large.jpg", "--format", "json")
+        run = costed(*FACETUI, "detect", folder / "large.jpg", "--format", "json")
     yield "A 12-megapixel photo", f"{shown(run.seconds)}, {run.peak_bytes / 1e6:.0f} MB", "at most 500 MB"
     yield from windows.measure()
 
@@ -57,10 +57,10 @@ def _scenes(folder: Path) -> Iterator[Row]:
     yield "`detect` over the scenes; Haar", faster(*medians(ours, partial(haar, _HAAR_CUT))), "3x"
 
 
-def _found(run: Run) -> dict[str, list[Detection]]:
+def _found(output: str) -> dict[str, list[Detection]]:
     return {
         photo["image"]: [Detection(Box(*face["box"]), face["score"]) for face in photo["faces"]]
-        for photo in json.loads(run.output)
+        for photo in json.loads(output)
     }
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import facetui
 from benchmarks.splits import scratch
-from benchmarks.timing import FACETUI, Row, python
+from benchmarks.timing import FACETUI, Row, costed
 
 _KILLS = 200
 
@@ -29,7 +29,7 @@ def measure(data: Path) -> Iterator[Row]:
             ["forget", str(path), "s7"],
         ):
             path.write_bytes(old)
-            jobs.append((arguments, python(*FACETUI, *arguments).seconds, path.read_bytes()))
+            jobs.append((arguments, costed(*FACETUI, *arguments).seconds, path.read_bytes()))
         for number in range(_KILLS):
             arguments, seconds, new = draw.choice(jobs)
             for litter in folder.iterdir():

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.splits import scratch
-from benchmarks.timing import FACETUI, Row, Run, python, shown
+from benchmarks.timing import FACETUI, Row, Run, costed, shown
 
 _FACES = 13_000
 _COPIES = list(product([(0, 0), (0, 2), (2, 0), (0, -2), (-2, 0)], [1, -1]))  # shift, and mirror or not
@@ -21,14 +21,14 @@ def measure(data: Path) -> Iterator[Row]:
         for method in ("gradient", "eigenfaces"):
             arguments = ("-o", folder / "model", "--method", method)
             few, many = (
-                _median([python(*FACETUI, "train", each, *arguments) for _ in range(3)])
+                _median([costed(*FACETUI, "train", each, *arguments) for _ in range(3)])
                 for each in (small, large)
             )
             measured = (
                 f"{_cost(many)}: {many.seconds / few.seconds:.1f}x the time of 13,000 ({shown(few.seconds)})"
             )
             yield f"`train`, {method}, 130,000 faces", measured, "at most 3 GB and 12x"
-        run = python(*FACETUI, "evaluate", large, "--brief")
+        run = costed(*FACETUI, "evaluate", large, "--brief")
         yield "`evaluate`, gradient, 130,000 faces", _cost(run), ""
 
 

@@ -45,7 +45,7 @@ def _recognisers(data: Path, folder: Path) -> Iterator[Row]:
         recognize()
 
     def theirs(method: str) -> None:
-        predictions.append(json.loads(python("-m", "benchmarks.peers.opencv", method, train, test).output))
+        predictions.append(json.loads(python("-m", "benchmarks.peers.opencv", method, train, test)))
 
     for method, peer in (("fisherfaces", "fisher"), ("lbph", "lbph"), ("gradient", "lbph")):
         times = medians(partial(ours, method), partial(theirs, peer))

@@ -1,6 +1,5 @@
 """Timing rivals in turns, so that a passing load on the machine meets them all."""
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
@@ -12,22 +11,33 @@ Row = tuple[str, ...]
 FACETUI = ("-m", "facetui")
 
 
+# A process starts with its parent's peak memory on its record, so a small one is put in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 class Run(NamedTuple):
     output: str
     seconds: float
     peak_bytes: int  # of the largest process
 
 
-def python(*arguments: object) -> Run:
-    """Run a whole Python process to its end."""
-    started = perf_counter()
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"this failed: {' '.join(command)}")
-    return Run(output, perf_counter() - started, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+def python(*arguments: object) -> str:
+    """Run a whole Python process, and give what it printed."""
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)], capture_output=True, text=True, check=True
+    ).stdout
+
+
+def costed(*arguments: object) -> Run:
+    """As `python`, with its time and memory."""
+    output, _, cost = python("-c", _LAUNCHER, sys.executable, *arguments).rstrip().rpartition("\n")
+    seconds, peak = cost.split()
+    return Run(output, float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
 def medians(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:

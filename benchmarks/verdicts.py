@@ -9,7 +9,7 @@ from PIL import Image
 
 import facetui
 from benchmarks.splits import RUNS, scratch, write_split
-from benchmarks.timing import FACETUI, Row, python, shown
+from benchmarks.timing import FACETUI, Row, costed, shown
 from facetui.engine.evaluation.rankings import Rankings
 from facetui.engine.evaluation.result import Evaluation
 
@@ -37,7 +37,7 @@ def measure(data: Path) -> Iterator[Row]:
             share = np.equal(verdicts, facetui.Verdict.NOT_A_FACE).mean()
             yield f"{name}: {what} called not a face", f"{share:.1%}", target
 
-    run = python(
+    run = costed(
         *FACETUI, "evaluate", data / "lfw_crops", "--pairs", data / "lfw_pairs.txt", "--format", "json"
     )
     (result,) = json.loads(run.output)["results"]

@@ -35,6 +35,10 @@ class Experiment:
     _materials: dict[tuple[object, ...], Material] = field(default_factory=dict, repr=False)
     _splits: list[Split] = field(default_factory=list, repr=False)
 
+    def split_by(self, protocol: Protocol, seed: int) -> "Experiment":
+        """Another experiment on the same pictures, which need not be decoded again."""
+        return replace(self, protocol=protocol, seed=seed, _splits=[])
+
     def material(self, recipe: Recipe, progress: Progress = silent) -> Material:
         """The pictures as this recipe sees them. The latest are kept, since most recipes see them alike."""
         key = recipe.size, recipe.crop

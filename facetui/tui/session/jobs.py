@@ -183,7 +183,7 @@ def _with_recipe(state: State, recipe: Recipe) -> State:
 
 def _planned(experiment: Experiment, setup: Setup) -> Experiment:
     """A copy for this job alone, which shares the decoded pictures."""
-    return replace(experiment, protocol=setup.protocol, seed=setup.recipe.seed, _splits=[])
+    return experiment.split_by(setup.protocol, setup.recipe.seed)
 
 
 def _arranged(experiment: Experiment, setup: Setup, job: Job) -> tuple[Data, str]:
