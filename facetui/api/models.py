@@ -15,8 +15,8 @@ from facetui.api.arguments import (
     tell,
     warn,
 )
+from facetui.engine import autocrop, recognition
 from facetui.engine import model as training
-from facetui.engine import recognition
 from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import Faces
 from facetui.engine.framing import Source
@@ -24,7 +24,6 @@ from facetui.engine.gallery import Gallery
 from facetui.engine.inputs.dataset import Dataset, Entry
 from facetui.engine.inputs.names import person_name
 from facetui.engine.loading import InMemory, load_like, sources
-from facetui.engine.loading import load as load_faces
 from facetui.engine.model import Model
 from facetui.engine.modelfile import load_model as load
 from facetui.engine.modelfile import save_model as save
@@ -46,7 +45,7 @@ def train(
 ) -> Model:
     """Learn from a data set, or from pictures and their names. Further keywords are the recipe's options."""
     chosen, dataset = Recipe.of(recipe), labelled(pictures, names, person)
-    loaded = load_faces(dataset, chosen, progress)
+    loaded = autocrop.load(dataset, chosen, progress)
     tell(notice, loaded.skipped, loaded.doubts)
     gallery, cropped = Gallery.of(loaded.faces), loaded.cropped
     repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)

@@ -55,7 +55,7 @@ class Faces:
         """
         keys = np.column_stack([label([self.names[each] for each in chosen])[1], self.checksums[chosen]])
         order = np.lexsort(keys.T[::-1])
-        distinct: Ints = order[np.append(True, np.diff(keys[order], axis=0).any(axis=1))]
+        distinct: Ints = order[np.diff(keys[order], axis=0, prepend=-1).any(axis=1)]
         return chosen[distinct]
 
     def shown(self, face: int) -> Pixels:

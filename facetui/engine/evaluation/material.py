@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from facetui.engine.arrays import Flags, Ints
+from facetui.engine.autocrop import load
 from facetui.engine.errors import FacetuiError
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
@@ -15,7 +16,7 @@ from facetui.engine.faces import Faces
 from facetui.engine.framing import Whole
 from facetui.engine.inputs.dataset import Dataset, Skipped
 from facetui.engine.labels import label, originals, places
-from facetui.engine.loading import Loaded, load, load_like, sources
+from facetui.engine.loading import Loaded, load_like, sources
 from facetui.engine.progress import Progress
 from facetui.engine.recipe import Recipe
 

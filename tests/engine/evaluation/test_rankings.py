@@ -57,7 +57,7 @@ def test_identification_agrees_with_scikit_learn(seed):
         cell: n for cell, n in np.ndenumerate(confusion_matrix(truth, said)) if n
     }
     ours = [(each.precision, each.recall, each.f1, each.probes) for each in found.per_person()]
-    np.testing.assert_allclose(np.transpose(ours), precision_recall_fscore_support(truth, said))
+    np.testing.assert_allclose(np.transpose(ours), precision_recall_fscore_support(truth, said, average=None))
 
     order = random.permutation(len(truth))
     shuffled = tallied(truth[order], distances[order], block=50)
