@@ -23,6 +23,7 @@ from facetui.tui.session.runner import MODEL, Session, Severity
 from facetui.tui.session.state import Setup, State
 from facetui.tui.themes import DARK, LIGHT, named_colours
 from facetui.tui.widgets.app import GraphicsApp
+from facetui.tui.widgets.settling import settled
 
 if TYPE_CHECKING:
     from facetui.tui.panes.base import Pane
@@ -95,18 +96,19 @@ class Workbench(GraphicsApp):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys act in the order typed, however fast. Left to bubble, one for the app could be overtaken."""
-        if isinstance(event, events.Key) and not event.is_forwarded:
-            for _ in range(100):  # a dialog that has just been opened has no focus yet
-                if self.focused or not self.screen.is_modal:
-                    break
-                await asyncio.sleep(0.005)
-            try:
-                if not isinstance(self.focused, Input) and await self._check_bindings(event.key):
-                    return
-            except FacetuiError as error:
-                self.say(str(error), "error")
-                return
-        await super().on_event(event)
+        if not isinstance(event, events.Key) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        screen, is_typing = self.screen, isinstance(self.focused, Input)
+        try:
+            if (is_typing and event.is_printable) or not (
+                await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key)
+            ):
+                await super().on_event(event)
+        except FacetuiError as error:
+            self.say(str(error), "error")
+        if is_typing or event.key == "enter" or screen.is_modal or self.screen.is_modal:
+            await settled(self)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if isinstance(event.widget, Input):
@@ -222,6 +224,7 @@ class Workbench(GraphicsApp):
         await asyncio.sleep(0)
 
     async def ask(self, dialog: Screen[Answer]) -> Answer:
+        self.clear_notifications()  # or an old error would seem to be about the new answer
         return await self.push_screen_wait(dialog)
 
     def say(self, text: str, severity: Severity = "information") -> None:

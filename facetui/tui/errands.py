@@ -16,13 +16,18 @@ from facetui.render.figures import counted
 from facetui.tui.panes import TABS
 from facetui.tui.session import jobs
 from facetui.tui.session.runner import MODEL
-from facetui.tui.session.state import SAMPLE, TOUR, UNSAVED
+from facetui.tui.session.state import SAMPLE, TOUR, UNFILED, UNSAVED, State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice, Commands
 from facetui.tui.widgets.prompts import PathPrompt, Question, TextPrompt
 
 if TYPE_CHECKING:
     from facetui.tui.app import Workbench
+
+_STAND_INS = {
+    UNSAVED: f"Save this model first, with s, and put its file for {UNSAVED}.",
+    UNFILED: f"Put a picture's file for {UNFILED}.",
+}
 
 
 class Leaving(Question):
@@ -54,21 +59,21 @@ async def load_model(app: "Workbench") -> None:
 
 async def save_model(app: "Workbench") -> None:
     state = app.session.state
-    held, on_everything = state.held, state.held is None
-    if state.data and held and held.origin == "split":
-        everything = counted(len(state.data.material.parts[0][1].faces), "picture")
-        enrolled = counted(len(held.model.gallery.faces), "picture")
-        options = [
-            ("For use", f"{state.setup.recipe.method}, trained afresh on all {everything}"),
-            ("As tested", f"{held.model.recipe.method}, with only the split's {enrolled}"),
-        ]
-        if (choice := await app.ask(Choice("Save which model?", options))) is None:
-            return
-        on_everything = choice == 0
+    held, on_everything = state.held, await _on_everything(app, "Save", state)
+    if on_everything is None:
+        return
     usual = held.path if held and held.path and not on_everything else "faces.model"
     recipe = held.model.recipe if held and not on_everything else state.setup.recipe
     if path := await ask_output(app, f"Save {recipe.label}; the file will hold the faces", usual):
         app.session.start(f"write {path}", "saving", partial(jobs.save_model, state, path, on_everything))
+
+
+async def edit_model(app: "Workbench", title: str, edit: jobs.Edit) -> None:
+    state = app.session.state
+    assert state.model
+    state = replace(state, setup=replace(state.setup, recipe=state.model.recipe))  # faces are cut to suit it
+    if (on_everything := await _on_everything(app, "Change", state)) is not None:
+        app.session.start(MODEL, title, partial(jobs.edit_model, state, edit, on_everything))
 
 
 async def export_report(app: "Workbench", of_sweep: bool = False) -> None:
@@ -81,11 +86,12 @@ async def export_report(app: "Workbench", of_sweep: bool = False) -> None:
 
 
 async def show_commands(app: "Workbench") -> None:
-    commands, hint = app.pane.commands(), f"Save the model first, with s, and put its file for {UNSAVED}."
+    commands = app.pane.commands()
+    hint = " ".join(text for word, text in _STAND_INS.items() if any(word in words for words in commands))
     lines = [shlex.join(["facetui", *words]) for words in commands]
     if not lines:
         app.say("There is nothing here to reproduce yet")
-    elif await app.ask(Commands(lines, hint * any(UNSAVED in words for words in commands))):
+    elif await app.ask(Commands(lines, hint)):
         app.copy_to_clipboard("\n".join(lines))
         app.say("Sent to the terminal's clipboard")
 
@@ -111,7 +117,7 @@ async def leave(app: "Workbench") -> None:
     held = app.session.state.held
     if any(lane.startswith("write") for lane in app.session.jobs):
         question = "A file is still being written. Quit without it?"
-    elif held and held.unsaved:
+    elif app.session.is_editing or (held and held.unsaved):
         question = "The model is not saved. Quit anyway?"
     else:
         question = ""
@@ -140,6 +146,20 @@ async def ask_option(app: "Workbench", option: Option, settings: Settings) -> st
         return None if row is None else choices[row]
     prompt = PathPrompt if option.kind.metavar in ("DATASET", "FILE") else TextPrompt
     return await app.ask(prompt(title, now, placeholder=option.kind.expected))
+
+
+async def _on_everything(app: "Workbench", verb: str, state: State) -> bool | None:
+    """Whether to train afresh, since a split's model lacks pictures and even people; None if cancelled."""
+    if not (state.data and state.held and state.held.origin == "split"):
+        return state.held is None
+    everything = counted(len(state.data.material.parts[0][1].faces), "picture")
+    enrolled = counted(len(state.held.model.gallery.faces), "picture")
+    options = [
+        ("For use", f"{state.setup.recipe.method}, trained afresh on all {everything}"),
+        ("As tested", f"{state.held.model.recipe.method}, with only the split's {enrolled}"),
+    ]
+    choice = await app.ask(Choice(f"{verb} which model?", options))
+    return None if choice is None else choice == 0
 
 
 async def _may_drop_edits(app: "Workbench") -> bool:

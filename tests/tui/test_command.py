@@ -68,6 +68,14 @@ def test_keys_typed_ahead_act_in_order_and_ctrl_c_asks_once(terminal):
         assert tty.child.wait(20) == 0 and termios.tcgetattr(tty.fd)[3] & termios.ECHO
 
 
+def test_keys_that_arrive_together_pass_through_dialogs_in_order(terminal, tmp_path):
+    with terminal() as tty:
+        tty.until(shows(b"none found"))
+        tty.press(b"c\x1bs\r\x15quick.model\r3/s1\r?\x1b5=0.25\r")
+        tty.until(lambda output: b"Threshold 0.25" in output and b"Saved quick.model" in output)
+    assert (tmp_path / "quick.model").exists()
+
+
 def test_a_silent_ascii_terminal_gets_ascii_and_is_restored_after_a_kill(terminal):
     with terminal(None, PYTHONIOENCODING="ascii", TERM="xterm", COLORTERM="") as tty:
         tty.until(shows(b"none found"))

@@ -75,6 +75,8 @@ async def test_the_threshold_moves_with_true_counts_and_can_be_adopted(workbench
         assert f"The {counted[0]} false accepts" in await user.press("enter")
         await user.press("escape", "a")
         assert user.state.model.thresholds.claim == threshold and "tuned on test" in user.text
+        reported = user.state.result.summary()["at_threshold"]
+        assert [reported["false_positives"], reported["false_negatives"]] == counted
 
 
 async def test_a_cell_opens_its_probes_and_esc_retraces_the_way(workbench, faces):
@@ -268,7 +270,9 @@ async def test_a_face_in_a_photo_is_found_saved_and_enrolled(workbench, faces, t
         await user.answer("crops")
         assert len(list((tmp_path / "crops").iterdir())) == user.app.pane.faces.count >= 1
         await user.press("n")
-        await user.answer("Eileen")
+        assert "Change which model?" in await user.answer("Eileen")
+        await user.press("enter")
+        assert len(user.state.model.gallery.faces) == 61  # not the split's 36 and this one
         assert re.search(r"1 +Eileen", await user.wait())
         await user.press("tab", "down", "enter")
         assert "no face" in await user.answer(1e9)

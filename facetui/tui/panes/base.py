@@ -1,7 +1,6 @@
 """What all panes share: following the state, saying what to press when empty, and the filter."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from rich.text import Text
@@ -14,12 +13,10 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.model import Model
 from facetui.engine.text import plain
 from facetui.render.document import Tone
 from facetui.render.printed import TONES
-from facetui.tui.session import jobs
-from facetui.tui.session.runner import MODEL, Job, Session
+from facetui.tui.session.runner import MODEL, Session
 from facetui.tui.session.state import State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import Item
@@ -109,10 +106,10 @@ class Pane(Vertical):
         if state.run:
             return ""
         if state.problem:
-            return (
-                f"{state.problem}\n\nPress o to open other data"
-                + ", or p in Dataset for another protocol." * bool(state.data)
-            )
+            other = ", or p in Dataset for another protocol"
+            if state.held and state.held.is_given:
+                other = ", or t to train and test on a split"
+            return f"{state.problem}\n\nPress o to open other data{other * bool(state.data)}."
         return "There are no results yet. Press t to train." if state.data else NO_DATA
 
     def is_over(self, state: State) -> bool:
@@ -125,6 +122,8 @@ class Pane(Vertical):
         match action:
             case "cancel" if not self.session.jobs:
                 return "Nothing is running"
+            case "train" | "open_data" | "load_model" | "save_model" | "protocol" if self.session.is_editing:
+                return self.why_no_model()
             case "train" if MODEL in self.session.jobs and self.session.jobs[MODEL].title == "opening":
                 return "Wait for the data set to open, or press x to cancel"
             case "train" if not state.data:
@@ -147,7 +146,13 @@ class Pane(Vertical):
     def why_no_model(self) -> str:
         if MODEL in self.session.jobs:
             return "Wait for the model, or press x to cancel"
-        return "" if self.state.held else "There is no model: press t to train, or L in Model to load one"
+        if self.state.held:
+            return ""
+        if not self.state.data:
+            return "There is no model: press o to open a data set, or L in Model to load one"
+        if self.state.setup.protocol.pairs:
+            return "Pairs leave no model: press s to train and save one, then L in Model to load it"
+        return "There is no model: press t to train, or L in Model to load one"
 
     @classmethod
     def own_keys(cls) -> list[Binding]:
@@ -201,9 +206,6 @@ class Pane(Vertical):
         assert isinstance(closeup, CloseupPane)
         closeup.open(title, count, item, probe, self)
         await self.bench.visit("closeup")
-
-    def edit_model(self, title: str, edit: Callable[[Model, Job], Model]) -> None:
-        self.session.start(MODEL, title, partial(jobs.edit_model, self.state, edit))
 
     @property
     def is_filtering(self) -> bool:

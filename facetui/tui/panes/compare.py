@@ -57,6 +57,7 @@ class ComparePane(Pane):
 
     _rows: Sequence[Row] = ()
     _swept: Swept | None = None
+    _plotted: Swept | None = None
     _turn = 0
 
     def contents(self) -> ComposeResult:
@@ -99,6 +100,8 @@ class ComparePane(Pane):
     def on_row_table_highlighted(self) -> None:
         if row := self._row:
             self.detail.update(lines(_origin(row.run), self._standing(row)), layout=False)
+        if self._sweep_in_view is not self._plotted:
+            self._show_plots()
 
     async def on_row_table_selected(self) -> None:
         await self.action_misses()
@@ -176,6 +179,14 @@ class ComparePane(Pane):
     def _row(self) -> Row | None:
         return None if self.table.cursor is None else self._rows[self.table.cursor]
 
+    @property
+    def _sweep_in_view(self) -> Swept | None:
+        """One of another split would pass for this one's, so it is drawn only for its own rows."""
+        swept, run = self.state.swept, self.state.run
+        if swept is None or run is None or (self._row and self._row.of_sweep):
+            return swept
+        return swept if (swept.sweep.origin.protocol, swept.sweep.origin.seed) == run.key[1:] else None
+
     def _recipe_for(self, method: str) -> Recipe:
         return self.state.setup.with_option("method", method).recipe
 
@@ -183,7 +194,8 @@ class ComparePane(Pane):
         self.session.start(f"try {recipe.label}", "trying", partial(jobs.try_beside, self.state, recipe))
 
     def _show_plots(self) -> None:
-        results, swept = self.state.comparable, self.state.swept
+        results, swept = self.state.comparable, self._sweep_in_view
+        self._plotted = swept
         by_count: Sequence[Plot] = curves.swept(swept.sweep)[:2] if swept else ()
         every = [
             *by_count[:1],
@@ -225,7 +237,7 @@ def _suggestions(swept: Swept | None) -> list[Row]:
 
 def _origin(run: Run) -> Text:
     seed = "" if run.origin.seed is None else f", seed {run.origin.seed}"
-    words = toned(run.origin.protocol + seed)
+    words = toned(f"{run.label}; {run.origin.protocol}{seed}")  # the table may have no room for the label
     words.stylize("dim")
     return words
 

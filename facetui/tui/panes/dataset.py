@@ -57,7 +57,7 @@ class DatasetPane(Pane):
         yield Horizontal(Vertical(self.people, self.problems, classes="side"), self.grid)
 
     def subject(self, state: State) -> Sequence[object]:
-        return [state.data, state.audit, state.held]
+        return [state.data, state.audit, state.held, state.run]
 
     def missing(self, state: State) -> str:
         if state.external:
@@ -84,7 +84,7 @@ class DatasetPane(Pane):
     def show(self, state: State) -> None:
         assert state.data
         self._catalogue = catalogue = state.data.material.catalogue
-        self._roles = roles = _roles(state.data)
+        self._roles = roles = _roles(state, state.data)
         enrolled, tested, strange = (
             np.bincount(catalogue.labels[roles == role], minlength=len(catalogue.people)).tolist()
             for role in (_ENROLLED, _TESTED, _STRANGER)
@@ -166,15 +166,20 @@ class DatasetPane(Pane):
         kind = "photos, cut to their main face" if material.cropped else "face crops"
         _, enrolled, tested, strange = np.bincount(self._roles, minlength=4).tolist()
         first = f"the first of {len(data.splits):,} splits has " * (len(data.splits) > 1)
-        split = f": {first}{enrolled:,} enrolled, {tested + strange:,} tested" * bool(data.splits)
+        sizes = f"{enrolled:,} enrolled, {tested + strange:,} tested"
+        notes = material.notes(protocol)
+        if state.held and state.held.is_given:
+            split, notes = f"the model in hand, on pictures that it has not enrolled: {sizes}", []
+        elif data.splits:
+            split = f"{protocol}: {first}{sizes}"
+        else:
+            split = f"{protocol}: {tested:,} pictures tested" if protocol.pairs else state.problem
         counts = Counter(problem.kind for problem in self._found)
         found = [f"{count:,} {kind}" for kind, count in counts.items()]
         unchecked = ["duplicates and wrong labels not looked for yet (a)"] * (state.audit is None)
-        given = ["a loaded or edited model is tested on every picture that it has not enrolled"]
-        notes = given * bool(state.held and state.held.is_given) + material.notes(protocol)
         return [
             ("holds", f"{people(material.people)}, {counted(len(material.faces), 'picture')}, {kind}"),
-            ("split", f"{protocol}{split}" if data.splits or protocol.pairs else state.problem),
+            ("split", split),
             ("problems", "; ".join(found + unchecked) or "none found"),
             *(("note", note) for note in notes[:2]),
         ]
@@ -185,14 +190,23 @@ def _ending(name: str, room: int = 10) -> str:
     return name if len(name) <= room else "…" + name[1 - room :]
 
 
-def _roles(data: Data) -> np.ndarray:
-    """(pictures,): each one's part in the first split."""
-    labels = data.material.catalogue.labels
+def _roles(state: State, data: Data) -> np.ndarray:
+    """(pictures,): each one's part in the first split, or in the test of a loaded or edited model."""
+    labels, images = data.material.catalogue.labels, data.material.catalogue.images
     roles = np.zeros(len(labels), int)
-    if data.splits:
-        enrolled, tested = data.splits[0].enrolled, data.splits[0].tested
+    if state.held and state.held.is_given:
+        if state.result and (found := state.result.rankings):
+            tested = np.take(state.result.catalogue.images, found.probe).tolist()
+            role = dict(zip(tested, np.where(found.rank, _TESTED, _STRANGER), strict=True))
+            roles[:] = [role.get(image, 0 if state.setup.protocol.test else _ENROLLED) for image in images]
+        else:
+            roles[state.held.model.gallery.holds(data.material.faces)] = _ENROLLED
+    elif data.splits:
+        enrolled, probes = data.splits[0].enrolled, data.splits[0].tested
         roles[enrolled] = _ENROLLED
-        roles[tested] = np.where(np.isin(labels[tested], labels[enrolled]), _TESTED, _STRANGER)
+        roles[probes] = np.where(np.isin(labels[probes], labels[enrolled]), _TESTED, _STRANGER)
+    else:
+        roles[list(data.paired)] = _TESTED
     return roles
 
 

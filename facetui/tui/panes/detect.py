@@ -23,7 +23,7 @@ from facetui.engine.text import plain
 from facetui.render.detection import how_many
 from facetui.render.figures import counted, short_path
 from facetui.render.models import VERDICT_TONES, evidence
-from facetui.tui.errands import ask_option
+from facetui.tui.errands import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, titled, toned
 from facetui.tui.session.runner import Job, Notice
 from facetui.tui.session.state import SAMPLE, State
@@ -147,7 +147,9 @@ class DetectPane(Pane):
             name = await self.bench.ask(TextPrompt(f"Who is face {face + 1}?"))
             if name and model is self.state.model:
                 faces = photo.to_enrol(face, name)
-                self.edit_model("enrolling", lambda model, job: model.with_faces(faces, job.progress))
+                await edit_model(
+                    self.bench, "enrolling", lambda model, job: model.with_faces(faces, job.progress)
+                )
 
         await self.bench.converse(ask)
 

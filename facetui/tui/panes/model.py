@@ -18,8 +18,9 @@ from facetui.engine.options import Option
 from facetui.render import curves
 from facetui.render.figures import counted, duration
 from facetui.render.models import model_facts
-from facetui.tui.errands import ask_option
+from facetui.tui.errands import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, toned
+from facetui.tui.session import jobs
 from facetui.tui.session.runner import MODEL
 from facetui.tui.session.state import Held, State, setting
 from facetui.tui.widgets.cells import Words
@@ -127,7 +128,8 @@ class ModelPane(Pane):
             return
         hint = "empty: as its folders or its list say" if not Path(resolve(path)).is_file() else "a name"
         if (name := await self.bench.ask(TextPrompt("Who is it?", placeholder=hint))) is not None:
-            self.edit_model(
+            await edit_model(
+                self.bench,
                 "enrolling",
                 lambda model, job: facetui.enroll(
                     model, path, name or None, progress=job.progress, notice=job.warn
@@ -138,14 +140,25 @@ class ModelPane(Pane):
         assert self.state.model
         rows = [(person, counted(count, "face")) for person, count in self.state.model.gallery.counts.items()]
         if (row := await self.bench.ask(Choice("Forget whom?", rows, search=True))) is not None:
-            self.edit_model("forgetting", lambda model, job: model.without([rows[row][0]], job.progress))
+            await edit_model(
+                self.bench, "forgetting", lambda model, job: model.without([rows[row][0]], job.progress)
+            )
 
     def _set(self, option: Option, text: str | None) -> None:
-        setup = self.state.setup.with_option(option.name, text)
-        self.session.change(setting(setup=setup))
+        state, setup = self.state, self.state.setup.with_option(option.name, text)
+        is_finished = state.held and state.held.is_given and not (state.is_stale or state.external)
+        if not (is_finished and option.name.endswith("threshold") and setup != state.setup):
+            self.session.change(setting(setup=setup))
+        elif reason := self.why_no_model():
+            self.bench.say(reason, "warning")
+        else:
+            self.session.start(MODEL, "testing", partial(jobs.set_thresholds, state, setup.recipe))
 
     def _facts(self, state: State) -> list[tuple[str, Words]]:
         rows: list[tuple[str, Words]] = [("state", self._condition(state))]
+        rows += [
+            ("note", "the open results are another system's, and owe nothing to this recipe")
+        ] * state.external
         if not state.held:
             return rows
         rows += [*model_facts(state.held.model).rows, ("made from", _ORIGINS[state.held.origin])]
@@ -162,7 +175,9 @@ class ModelPane(Pane):
                 return toned("none is kept from pairs; s trains and saves one")
             return toned("none; t trains, L loads" if state.data else "none; o opens a data set, L loads")
         if state.is_stale:
-            return toned("out of date; t trains", "doubt")
+            return toned(
+                "out of date; " + ("t trains" if state.data else "o opens data to train on"), "doubt"
+            )
         return toned(f"ready, {_whereabouts(state.held)}", "good")
 
 

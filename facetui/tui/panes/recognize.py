@@ -47,6 +47,7 @@ class RecognizePane(Pane):
     _listed = 0  # every probe, the wrong answers, or the rank-1 misses
     _rows: Ints = np.empty(0, int)
     _case: Case | None = None
+    _explained: str | None = None  # the person, while an explanation is in view
     _case_of: tuple[int, int] | None = None  # its row, and how many people it ranks
 
     def contents(self) -> ComposeResult:
@@ -80,6 +81,8 @@ class RecognizePane(Pane):
 
     def commands(self) -> list[list[str]]:
         state = self.state
+        if self._explained and self._case and state.held and self._is_explained_alike:
+            return [["explain", state.held.file, self._case.image, f"--as={self._explained}"]]
         if self._opened and state.held:
             return [["recognize", state.held.file, self._opened.source]]
         return [state.evaluate_command(state.run, "--table", "probes")] if state.run else []
@@ -189,6 +192,13 @@ class RecognizePane(Pane):
     def _row(self) -> int | None:
         return None if self.table.cursor is None else int(self._rows[self.table.cursor])
 
+    @property
+    def _is_explained_alike(self) -> bool:
+        """The command takes a picture's main face, and only the first split's model can be saved."""
+        if self._opened:
+            return sum(each.image == (self._case and self._case.image) for each in self._opened.answers) == 1
+        return self._row is not None and self.state.split_that_tested(self._row) == 0
+
     def _list(self, row: int | None) -> None:
         probes = self._probes
         assert probes
@@ -230,7 +240,8 @@ class RecognizePane(Pane):
         self._show_probe(case, self._rebuilt(case))
         self.matches.show(len(case.candidates), lambda n: _candidate(case.candidates[n]))
 
-    def _show_probe(self, case: Case, beside: Item | None) -> None:
+    def _show_probe(self, case: Case, beside: Item | None, explained: str | None = None) -> None:
+        self._explained = explained
         truth = case.truth and _item(case.truth.face, toned(f"really {case.truth.person}", "good"))
         items = [each for each in (_item(case.face, "probe"), beside, truth) if each]
         self.probe.show(len(items), items.__getitem__)
@@ -245,7 +256,7 @@ class RecognizePane(Pane):
 
     def _show_explanation(self, found: Explanation) -> None:
         if self._case:
-            self._show_probe(self._case, _item(found.overlay, f"why {found.person}"))
+            self._show_probe(self._case, _item(found.overlay, f"why {found.person}"), found.person)
             self.verdict.update(Text(": ").join(toned(*each) for each in findings(found)), layout=False)
 
 

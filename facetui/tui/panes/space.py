@@ -20,7 +20,7 @@ from facetui.render.figures import distance, percent, short_path
 from facetui.tui.errands import ask_output
 from facetui.tui.panes.base import Pane, boxed, lines
 from facetui.tui.session.runner import Job, Notice
-from facetui.tui.session.state import State
+from facetui.tui.session.state import UNFILED, State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.picture import PictureView
@@ -93,7 +93,7 @@ class SpacePane(Pane):
 
     def missing(self, state: State) -> str:
         if state.model is None:
-            return "A face space comes with a model. Press t to train one, or L in Model to load one."
+            return f"A face space comes with a model.\n\n{self.why_no_model()}."
         return "The enrolled faces do not differ, so they span no space." * (
             not len(state.model.space.eigenfaces)
         )
@@ -102,8 +102,7 @@ class SpacePane(Pane):
         if self.missing(self.state) or not self.state.held:
             return []
         file, people = self.state.held.file, self.state.held.model.gallery.counts
-        # A model knows its faces only by their people.
-        first, second = ("IMAGE" if end.image in people else end.image for end in self._ends)
+        first, second = (UNFILED if end.image in people else end.image for end in self._ends)
         if self.basis.has_focus or self.table.cursor in (_AXIS, _WEIGHT):
             view = ["eigenfaces", file]
         elif at := self._sliders[_MORPH].value:

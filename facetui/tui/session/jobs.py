@@ -22,6 +22,7 @@ from facetui.tui.session.sources import dataset_of
 from facetui.tui.session.state import Change, Data, Held, Run, Setup, State, Swept, setting
 
 Steps = Iterator[Change | Notice]
+Edit = Callable[[Model, Job], Model]
 
 TUNED = "a threshold or recipe was chosen on these test pictures, which flatters the figures"
 
@@ -90,7 +91,9 @@ def try_beside(state: State, recipe: Recipe, job: Job) -> Steps:
     job.title, setup = f"trying {recipe.method}", replace(state.setup, recipe=recipe)
     data, _ = _arranged(state.data.experiment, setup, job)
     run = _run_of(data.experiment.run(recipe, job.progress), setup, state.tuned)
-    yield from _kept(history.keep_run, run, lambda now: now.with_run(run))
+    yield from _kept(
+        history.keep_run, run, lambda now: now if now.run and now.run.key == run.key else now.with_run(run)
+    )
 
 
 def adopt_threshold(state: State, threshold: float, job: Job) -> Steps:
@@ -100,7 +103,7 @@ def adopt_threshold(state: State, threshold: float, job: Job) -> Steps:
     model = replace(state.held.model, recipe=setup.recipe)
     origin = "edited" if state.held.is_given else state.held.origin
     held = Held(model, origin, unsaved=True)
-    result = replace(state.result, label=_label(held), recipe=setup.recipe, model=model)
+    result = replace(state.result, label=_label(held), recipe=setup.recipe, model=model, threshold=threshold)
     run = _run_of(result, setup, True, held.file if held.is_given else None)
     yield Notice(f"Claims are now accepted up to {threshold:g}. Naming has its own threshold, in Model.")
     yield from _kept(
@@ -128,12 +131,18 @@ def load_model(state: State, path: str, job: Job) -> Steps:
     yield from _take(state, Held(facetui.load(path), "file", path), job)
 
 
-def edit_model(state: State, edit: Callable[[Model, Job], Model], job: Job) -> Steps:
+def edit_model(state: State, edit: Edit, on_everything: bool, job: Job) -> Steps:
     """Enrol or forget."""
     assert state.model
-    model = edit(state.model, job)
+    model = edit(_trained_on_all(state, job) if on_everything else state.model, job)
     yield Notice(f"The model now holds {_contents(model)}")
     yield from _take(state, Held(model, "edited", unsaved=True), job)
+
+
+def set_thresholds(state: State, recipe: Recipe, job: Job) -> Steps:
+    """Of a loaded or edited model, which training would not bring back."""
+    assert state.model
+    yield from _take(state, Held(replace(state.model, recipe=recipe), "edited", unsaved=True), job)
 
 
 def save_model(state: State, path: str, on_everything: bool, job: Job) -> Steps:
@@ -143,11 +152,15 @@ def save_model(state: State, path: str, on_everything: bool, job: Job) -> Steps:
     facetui.save(model, path)
 
     def saved(now: State) -> State:
-        if now.held is None or now.model is not state.model or (on_everything and state.is_stale):
+        if (held := now.held) is None:
             return now
-        return replace(
-            now, held=replace(now.held, unsaved=False, path=now.held.path if on_everything else path)
-        )
+        if held.model is model:
+            held = replace(held, unsaved=False, path=path)
+        elif held.path and Path(held.path).resolve() == Path(path).resolve():  # its file holds another now
+            held = replace(held, unsaved=True, path=None)
+        if on_everything and held.model is state.model and not state.is_stale:
+            held = replace(held, unsaved=False)
+        return replace(now, held=held)
 
     yield saved
     yield Notice(f"Saved {path}: {_contents(model)}")
@@ -194,8 +207,8 @@ def _arranged(experiment: Experiment, setup: Setup, job: Job) -> tuple[Data, str
     material = experiment.material(setup.recipe, job.progress)
     try:
         if setup.protocol.pairs:
-            material.pairs(setup.protocol.pairs, experiment.dataset)
-            return Data(experiment, material, []), ""
+            first, second, _ = material.pairs(setup.protocol.pairs, experiment.dataset)
+            return Data(experiment, material, [], [*first.tolist(), *second.tolist()]), ""
         return Data(experiment, material, experiment.splits(material)), ""
     except FacetuiError as error:
         return Data(experiment, material, []), str(error)

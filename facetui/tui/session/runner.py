@@ -77,6 +77,11 @@ class Session:
         self._post, self._on_change, self._on_notice = post, on_change, on_notice
         self._threads: list[Thread] = []
 
+    @property
+    def is_editing(self) -> bool:
+        """Whether an edit of the model is under way, which another job in its lane would silently end."""
+        return MODEL in self.jobs and self.jobs[MODEL].title in ("enrolling", "forgetting")
+
     def change(self, change: Change) -> None:
         before, self.state = self.state, change(self.state)
         if self.state.fingerprint != before.fingerprint:  # what they find would be about other data

@@ -1,7 +1,7 @@
 """Everything that the panes show, as one frozen value."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -28,6 +28,9 @@ TOUR = Protocol(per_person=2, strangers=5)
 
 UNSAVED = "MODEL"
 """Stands in a command for a model that has no file yet."""
+
+UNFILED = "IMAGE"
+"""Stands in a command for a face that a model knows only by its person."""
 
 _WORST = 1000  # pairs of each kind that can be paged through
 _WITH_FACES = 8  # runs; older ones keep only their figures
@@ -75,6 +78,7 @@ class Data:
     experiment: "Experiment"
     material: "Material"
     splits: "list[Split]"  # none for pairs, or where nothing is left to test
+    paired: Sequence[int] = ()  # the pictures that a pairs file names
 
 
 @dataclass(frozen=True, eq=False)
@@ -184,14 +188,18 @@ class State:
             self, runs=tuple(each if each in recent else replace(each, result=None) for each in runs)
         )
 
+    def split_that_tested(self, row: int) -> int:
+        assert self.data and self.run
+        ends = list(accumulate(len(split.tested) for split in self.data.splits))
+        return 0 if self.run.model_file else bisect_right(ends, row)
+
     def model_that_tested(self, row: int, progress: Progress) -> "Model":
         """Only the first split's model is kept, so that of a later one is trained again."""
         from facetui.engine.gallery import Gallery
         from facetui.engine.model import train
 
-        assert self.data and self.run and self.model
-        ends = list(accumulate(len(split.tested) for split in self.data.splits))
-        if self.run.model_file or (number := bisect_right(ends, row)) == 0:
+        assert self.data and self.model
+        if (number := self.split_that_tested(row)) == 0:
             return self.model
         gallery = Gallery.of(self.data.material.faces, self.data.splits[number].enrolled)
         return train(gallery, self.model.recipe, self.model.cropped, progress)

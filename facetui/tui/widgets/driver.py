@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import select
 import sys
 
@@ -12,6 +13,10 @@ from textual.drivers.linux_driver import LinuxDriver
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.compact import compact
 from facetui.tui.widgets.replies import ReplyFilter
+
+# A slow link delivers Esc and the next key together, which the parser would take for Alt with that key.
+# What follows in a real sequence is left to it, and so are a text field's keys for whole words.
+_ESCAPE_KEY = re.compile(r"\x1b(?![\[\]O\\bf\x7f])")
 
 
 class TerminalDriver(LinuxDriver):
@@ -36,11 +41,13 @@ class TerminalDriver(LinuxDriver):
                     self._loop.call_soon_threadsafe(self._app.exit)
                     return
                 keys = replies.feed(decode(data))
-            elif replies.in_doubt and (keys := replies.release()) == "\x1b":
-                keys = ""  # the parser would wait all over again
-                self.process_message(events.Key("escape", "\x1b"))
-            for message in (*(parser.feed(keys) if keys else ()), *parser.tick()):
-                self.process_message(message)
+            elif replies.in_doubt:
+                keys = replies.release()
+            for n, part in enumerate(_ESCAPE_KEY.split(keys)):
+                if n:
+                    self.process_message(events.Key("escape", "\x1b"))
+                for message in (*(parser.feed(part) if part else ()), *parser.tick()):
+                    self.process_message(message)
 
     def _read(self) -> bytes:
         """The next input; nothing once the terminal has hung up."""
