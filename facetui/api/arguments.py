@@ -3,17 +3,22 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import Image, ImageOps
 
 from facetui.engine.errors import FacetuiError, FacetuiWarning
 from facetui.engine.files import StrPath
 from facetui.engine.framing import Source
-from facetui.engine.inputs.dataset import Dataset, Skipped, open_dataset
+from facetui.engine.inputs.dataset import Dataset, Entry, Skipped, open_dataset
+from facetui.engine.inputs.names import natural_key, person_name
 from facetui.engine.loading import InMemory, nothing_readable
+
+if TYPE_CHECKING:
+    from facetui.engine.model import Model
 
 Pictures = Source | Iterable[Source]
 """A data set, a picture or several of either. An array is one picture or a stack of them."""
@@ -37,6 +42,8 @@ def each_of(pictures: Pictures) -> list[Source]:
     """An array of three axes is a stack, unless the last has the length of a colour."""
     if isinstance(pictures, str | os.PathLike):
         return [pictures]
+    if isinstance(pictures, np.ndarray) and pictures.dtype.kind in "OU" and pictures.ndim == 1:
+        pictures = pictures.tolist()
     if isinstance(pictures, np.ndarray) and (
         pictures.ndim < 3 or (pictures.ndim == 3 and pictures.shape[2] <= 4)
     ):
@@ -47,15 +54,43 @@ def each_of(pictures: Pictures) -> list[Source]:
 
 
 def _as_array(picture: object) -> NDArray[Any]:
-    if isinstance(picture, Image.Image) and picture.mode in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):
-        picture = picture.convert("RGBA")  # as they stand, these would give palette indices or inks
-    return np.asarray(picture)
+    if not isinstance(picture, Image.Image):
+        return np.asarray(picture)
+    upright = ImageOps.exif_transpose(picture)
+    is_coded = upright.mode in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV")  # as palette indices or inks
+    return np.asarray(upright.convert("RGBA") if is_coded else upright)
+
+
+def name_of(label: object) -> str:
+    """A label as text: 7, 7.0 and b"7" are all the person "7"."""
+    if isinstance(label, np.ndarray | np.generic) and label.size == 1:
+        label = label.item()
+    if isinstance(label, bytes):
+        label = os.fsdecode(label)
+    if isinstance(label, float) and label.is_integer():
+        label = int(label)
+    if not isinstance(label, str | int) or not (name := person_name(str(label))):
+        raise FacetuiError(f"{label!r} is not a name; give some text or a whole number")
+    return name
+
+
+def names_of(labels: object) -> list[str]:
+    """One label, or any number."""
+    if isinstance(labels, Iterable) and not isinstance(labels, str | bytes):
+        return [name_of(each) for each in labels]
+    return [name_of(labels)]
+
+
+def model_of(model: "Model | StrPath") -> "Model":
+    from facetui.engine.modelfile import load_model
+
+    return load_model(model) if isinstance(model, str | os.PathLike) else model
 
 
 def labelled(pictures: Pictures, names: Names | None, person: str | None) -> Dataset:
     """A data set from its path, or from pictures and a name for each."""
     if names is not None:
-        return InMemory.of(each_of(pictures), list(names))
+        return InMemory.of(each_of(pictures), names_of(names))
     if not isinstance(pictures, str | os.PathLike):
         raise FacetuiError("pictures that are not a folder or a list file need `names`, one for each")
     path: StrPath = pictures
@@ -76,6 +111,16 @@ def datasets_of(pictures: Pictures, person: str | None) -> list[Dataset]:
         InMemory.of([each], [""]) if isinstance(each, np.ndarray) else open_dataset(each, person=person)
         for each in found
     ]
+
+
+def unlabelled(pictures: Pictures) -> list[Dataset]:
+    """As `datasets_of`, where people do not matter: no picture is left out for its place among folders."""
+
+    def place(entry: Entry) -> list[tuple[str, str]]:
+        return [natural_key(part) for part in entry.path.rsplit("/", 1)]
+
+    datasets = datasets_of(pictures, ".+")
+    return [replace(each, entries=tuple(sorted(each.entries, key=place)), notes=()) for each in datasets]
 
 
 def require_read(datasets: Sequence[Dataset], unread: Sequence[Skipped]) -> None:

@@ -5,13 +5,13 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from facetui.api.arguments import Notice, Pictures, datasets_of, tell, warn
+from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
 from facetui.engine.detect.finding import Finder, Sighting
 from facetui.engine.detect.photos import Detections, Refused, gather, sight
 from facetui.engine.detect.settings import Detector
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath
-from facetui.engine.inputs.dataset import Dataset, natural_key
+from facetui.engine.inputs.dataset import Dataset
 from facetui.engine.loading import nothing_readable, sources
 from facetui.engine.progress import Progress, silent
 
@@ -19,12 +19,10 @@ if TYPE_CHECKING:
     from facetui.engine.detect.exports import Kind
     from facetui.engine.model import Model
 
-_ANYONE = ".+"  # every picture is its own person, so none is left out for its place among the folders
-
 
 def detect(
     pictures: Pictures,
-    model: "Model | None" = None,
+    model: "Model | StrPath | None" = None,
     *,
     truth: StrPath | None = None,
     save_marked: StrPath | None = None,
@@ -41,6 +39,7 @@ def detect(
     those will be asked for, so that grey pictures are refused at once, as they are by the colour cues.
     A picture that is refused inside a data set is skipped; one that is given by itself is an error.
     """
+    model = None if model is None else model_of(model)
     chosen, wants_maps = Detector.of(options), skin_maps or save_skin is not None
     finder = replace(Finder.of(chosen, model, whole_curve=truth is not None), colour_only=wants_maps)
     for note in (replace(chosen, skin_vote=True) if wants_maps else chosen).notes:
@@ -57,7 +56,7 @@ def detect(
 
         known = read_truth(truth)
 
-    datasets = [_by_path(each) for each in datasets_of(pictures, _ANYONE)]
+    datasets = unlabelled(pictures)
     photos = [source for each in datasets for source in sources(each)]
     results = sight(finder, photos, progress)
     _report_refusals(datasets, results, notice)
@@ -71,13 +70,6 @@ def detect(
     for kind, folder in folders.items():
         save_pictures(found, kind, folder, progress)
     return found
-
-
-def _by_path(dataset: Dataset) -> Dataset:
-    def place(path: str) -> list[tuple[str, ...]]:
-        return [natural_key(part) for part in path.rsplit("/", 1)]
-
-    return replace(dataset, entries=tuple(sorted(dataset.entries, key=lambda entry: place(entry.path))))
 
 
 def _report_refusals(

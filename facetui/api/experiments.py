@@ -4,14 +4,15 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from facetui.api.arguments import Names, Notice, Pictures, labelled, tell, warn
+from facetui.api.arguments import Names, Notice, Pictures, labelled, model_of, tell, warn
 from facetui.engine.arrays import Floats
 from facetui.engine.audit import Audit, audit
 from facetui.engine.errors import FacetuiError
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
-from facetui.engine.evaluation.export import save_scores
+from facetui.engine.evaluation.export import write_scores
 from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.sweep import sweep as run_sweep
 from facetui.engine.files import StrPath
@@ -19,8 +20,6 @@ from facetui.engine.model import Model
 from facetui.engine.options import alternatives
 from facetui.engine.progress import Progress, silent
 from facetui.engine.recipe import Recipe, combinations
-
-__all__ = ["dataset", "evaluate", "save_report", "save_scores", "scores", "sweep"]
 
 
 def dataset(
@@ -40,7 +39,7 @@ def evaluate(
     pictures: Pictures,
     names: Names | None = None,
     *,
-    model: Model | None = None,
+    model: Model | StrPath | None = None,
     test_names: Names | None = None,
     person: str | None = None,
     progress: Progress = silent,
@@ -55,7 +54,9 @@ def evaluate(
         flag = given[0].replace("_", "-")
         raise FacetuiError(f"--model is tested as it is, on all the pictures given; leave out --{flag}")
     experiment, recipes = _plan(pictures, names, test_names, person, options)
-    comparison = experiment.check(model, progress) if model else experiment.compare(recipes, progress)
+    comparison = (
+        experiment.check(model_of(model), progress) if model else experiment.compare(recipes, progress)
+    )
     tell(notice, comparison.skipped, comparison.doubts)
     return comparison
 
@@ -94,7 +95,7 @@ def scores(
 
     checked = Recipe(seed=seed, threshold=threshold)
     return evaluate_files(
-        [files] if isinstance(files, str | os.PathLike) else files,
+        [files] if isinstance(files, str | os.PathLike) else list(files),
         Protocol.of(protocol),
         seed=checked.seed,
         lower_is_alike=lower_is_alike,
@@ -117,6 +118,14 @@ def save_report(result: Comparison | Sweep, path: StrPath, thresholds: Floats | 
             result, report.FULL, thresholds
         )
     save_webpage(f"facetui: {origin.data}", document + report.recipes_in_full(recipes), path)
+
+
+def save_scores(result: Comparison | Evaluation, path: StrPath) -> None:
+    """Write one system's trials in bob's CSV form."""
+    first, *others = result.results if isinstance(result, Comparison) else [result]
+    if others:
+        raise FacetuiError("--save-scores writes one system's trials; run one recipe at a time")
+    write_scores(first, path)
 
 
 def _plan(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from facetui.api.arguments import Notice, one_of, warn
+from facetui.api.arguments import Notice, name_of, one_of, warn
 from facetui.engine.course.formats import read_face_file, read_face_file_as_it_is, skew_note
 from facetui.engine.errors import FacetuiError
 from facetui.engine.files import StrPath
@@ -54,7 +54,7 @@ def reconstruct(
 
     `max_mse` takes the place of the model's test for a face. A `.face` file gives no verdict without it.
     """
-    viewer, counts = _viewer(model, notice), [_COMPONENTS.read(each) for each in _listed(components)]
+    viewer, counts = _viewer(model, notice), [_COMPONENTS.read(each) for each in alternatives(components)]
     if len({min(count, viewer.components) for count in counts}) > MAX_FRAMES:
         raise FacetuiError(
             f"--components lists more than {MAX_FRAMES:,} numbers; give it a step, as in 0:2000:50"
@@ -81,7 +81,7 @@ def morph(
     0 is the first face and 1 the second. Positions outside exaggerate how they differ.
     """
     positions = (
-        morphing.spaced(frames, start, end) if at is None else [_AT.read(each) for each in _listed(at)]
+        morphing.spaced(frames, start, end) if at is None else [_AT.read(each) for each in alternatives(at)]
     )
     viewer = _viewer(model, notice)
     (one, aspect), (other, other_aspect) = (viewer.framed(one_of(each)) for each in (first, second))
@@ -98,15 +98,9 @@ def explain(
                 f"{os.fspath(model)} has no people to match; explain needs a model from `facetui train`"
             )
         model = load_model(model)
-    person = None if name is None else model.person(name)
+    person = None if name is None else model.person(name_of(name))
     face = model.framing.faces(one_of(picture), 1)[0]
     return explanation(model, face.pixels, person, face.shape[0] / face.shape[1], progress)
-
-
-def _listed(values: object) -> list[object]:
-    return alternatives(
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else values
-    )
 
 
 def _is_face_file(path: StrPath) -> bool:

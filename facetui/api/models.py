@@ -1,6 +1,5 @@
 """Training a model, changing it and asking it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +9,23 @@ from facetui.api.arguments import (
     Pictures,
     datasets_of,
     labelled,
+    model_of,
+    name_of,
+    names_of,
     one_of,
     require_read,
     tell,
+    unlabelled,
     warn,
 )
 from facetui.engine import autocrop, recognition
 from facetui.engine import model as training
 from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import Faces
+from facetui.engine.files import StrPath
 from facetui.engine.framing import Source
 from facetui.engine.gallery import Gallery
 from facetui.engine.inputs.dataset import Dataset, Entry
-from facetui.engine.inputs.names import person_name
 from facetui.engine.loading import InMemory, load_like, sources
 from facetui.engine.model import Model
 from facetui.engine.modelfile import load_model as load
@@ -61,19 +64,18 @@ def train(
 
 
 def enroll(
-    model: Model,
+    model: Model | StrPath,
     pictures: Pictures,
-    name: str | None = None,
+    name: str | int | None = None,
     *,
     person: str | None = None,
     progress: Progress = silent,
     notice: Notice = warn,
 ) -> Model:
     """A new model that also has these pictures: all as `name`, or as their data sets name them."""
-    if name is not None and not (name := person_name(name)):
-        raise FacetuiError("the name to enrol is empty; give one")
+    model, name = model_of(model), None if name is None else name_of(name)
     parts = []
-    for dataset in datasets_of(pictures, person):
+    for dataset in datasets_of(pictures, person) if name is None else unlabelled(pictures):
         if name is None:
             _require_names(dataset, person)
         else:
@@ -88,13 +90,13 @@ def enroll(
     return model.with_faces(Faces.joined(parts), progress)
 
 
-def forget(model: Model, names: str | Iterable[str], *, progress: Progress = silent) -> Model:
+def forget(model: Model | StrPath, names: str | int | Names, *, progress: Progress = silent) -> Model:
     """A new model that has learnt nothing from these people."""
-    return model.without([names] if isinstance(names, str) else names, progress)
+    return model_of(model).without(names_of(names), progress)
 
 
 def recognize(
-    model: Model,
+    model: Model | StrPath,
     pictures: Pictures,
     *,
     top: int = 5,
@@ -106,11 +108,12 @@ def recognize(
 
     An unreadable picture inside a data set is skipped; one that is given by itself is an error.
     """
+    model = model_of(model)
     if top < 1:
         raise FacetuiError(f"--top must be at least 1, not {top}")
     if threshold is not None:
         model = replace(model, recipe=replace(model.recipe, threshold=threshold))
-    datasets = datasets_of(pictures, None)
+    datasets = unlabelled(pictures)
     answers, unread = recognition.recognize(
         model, [s for each in datasets for s in sources(each)], top, progress
     )
@@ -120,20 +123,21 @@ def recognize(
 
 
 def verify(
-    model: Model,
+    model: Model | StrPath,
     picture: Source,
     other: Source | None = None,
     *,
-    name: str | None = None,
+    name: str | int | None = None,
     threshold: float | None = None,
 ) -> Verification:
     """Whether a picture shows the enrolled person `name`, or the same person as the `other` picture."""
+    model = model_of(model)
     if threshold is not None:
         model = replace(model, recipe=replace(model.recipe, verify_threshold=threshold))
     if other is not None and name is None:
         return recognition.verify_pair(model, one_of(picture), one_of(other))
     if other is None and name is not None:
-        return recognition.verify_name(model, one_of(picture), name)
+        return recognition.verify_name(model, one_of(picture), name_of(name))
     raise FacetuiError("give either a second picture or a name (--as NAME) to verify against")
 
 

@@ -1,6 +1,7 @@
 """evaluate, sweep and scores."""
 
 from functools import wraps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -62,6 +63,8 @@ def _reported(measure: Command) -> Command:
         steps = threshold_range(thresholds) if thresholds else None
         rows = table_rows(table or "summary", steps)
         inputs = [*arguments.get("files", ()), *map(arguments.get, ("dataset", "model", "test", "pairs"))]
+        if report and save_scores and Path(report).resolve() == Path(save_scores).resolve():
+            raise FacetuiError(f"--report and --save-scores both name {report}; give each its own file")
         for output in (report, save_scores):
             keep_inputs(output, *inputs)
 
@@ -79,9 +82,7 @@ def _reported(measure: Command) -> Command:
         if report:
             facetui.save_report(comparison, report, steps)
         if save_scores:
-            if comparison.results[1:]:
-                raise FacetuiError("--save-scores writes one system's trials; run one recipe at a time")
-            facetui.save_scores(comparison.results[0], save_scores)
+            facetui.save_scores(comparison, save_scores)
         if table and out.format == "text":
             out.format = "csv"
         out.emit(

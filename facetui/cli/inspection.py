@@ -75,7 +75,9 @@ def _with_pictures(output_help: str, folder_help: str = "Save each picture by it
         def wrapper(
             out: Output, output: str | None, save_pictures: str | None, picture_format: str, **arguments: Any
         ) -> None:
-            keep_inputs(output, *(arguments.get(name) for name in ("model", "image", "a", "b")))
+            keep_inputs(
+                output, *(arguments.get(name) for name in ("model", "image", "a", "b")), kind="picture"
+            )
             out.always_pictures = True
             command(out, _Saving(out, output, save_pictures, picture_format), **arguments)
 
@@ -106,7 +108,7 @@ def eigenfaces(out: Output, saving: _Saving, model: str, count: int, save_plots:
     from facetui.render.inspection import basis_plots, basis_report
     from facetui.render.raster import plot_pixels
 
-    keep_inputs(save_plots, model)
+    keep_inputs(save_plots, model, kind="picture")
     result = facetui.eigenfaces(model, count, notice=out.notice)
     plots = basis_plots(result) if save_plots or saving.folder else {}
     if save_plots and not plots:

@@ -2,9 +2,12 @@
 
 import gc
 import io
+import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
@@ -110,7 +113,8 @@ def run(arguments: list[str] | None = None) -> int:
         message = ": ".join(map(str, filter(None, [error.filename, error.strerror or error])))
     except (click.Abort, KeyboardInterrupt):
         return 128 + signal.SIGINT
-    click.echo(f"facetui: error: {plain(message)}", err=True)
+    with suppress(OSError):
+        click.echo(f"facetui: error: {plain(message)}", err=True)
     return 2
 
 
@@ -125,6 +129,8 @@ def main() -> NoReturn:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup has its way
             signal.signal(ending, _end)
+    if sys.stdout is None:  # closed by the shell
+        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run()

@@ -32,7 +32,7 @@ def train(out: Output, dataset: str, output: str, **options: Any) -> None:
       facetui train @sample -o faces.model
       facetui train @sample -o eigen.model --method eigenfaces --variance 0.7 --mask on
     """
-    keep_inputs(output, dataset, is_model=True)
+    keep_inputs(output, dataset, kind="model")
     model = facetui.train(dataset, progress=out.progress, notice=out.notice, **given(options))
     facetui.save(model, output)
     _report(out, model, f"saved {output}")

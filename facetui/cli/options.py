@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
@@ -15,6 +15,7 @@ from facetui.engine.options import FLAG, Option, Settings, as_text
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+FileKind = Literal["model", "picture", "other"]
 
 PATH = click.Path(readable=False)
 """Completed by the shell, and checked by whatever opens it: `@sample` is a path too."""
@@ -66,7 +67,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def keep_inputs(output: str | None, *inputs: str | None, is_model: bool = False) -> None:
+def keep_inputs(output: str | None, *inputs: str | None, kind: FileKind = "other") -> None:
     """Refuse an output that is a folder, an input, or a slip that would cost a model or a picture."""
     if output is None:
         return
@@ -76,16 +77,18 @@ def keep_inputs(output: str | None, *inputs: str | None, is_model: bool = False)
         each and Path(each).exists() and Path(each).samefile(output) for each in inputs
     ):
         raise FacetuiError(f"{output} is also an input; name another file to write")
-    if Path(output).is_file():
-        from facetui.engine.inputs.names import PICTURE_EXTENSIONS, extension
-        from facetui.engine.modelfile import MAGIC
+    if Path(output).is_file() and (there := _kind_of(output)) not in (kind, "other"):
+        raise FacetuiError(f"{output} is a {there}; name another file to write")
 
-        with explained("write", output), Path(output).open("rb") as stream:
-            holds_model = stream.read(len(MAGIC)) == MAGIC
-        if holds_model != is_model and (holds_model or extension(output) in PICTURE_EXTENSIONS):
-            raise FacetuiError(
-                f"{output} is {'a model' if holds_model else 'a picture'}; name another file to write"
-            )
+
+def _kind_of(path: str) -> FileKind:
+    from facetui.engine.inputs.names import PICTURE_EXTENSIONS, extension
+    from facetui.engine.modelfile import MAGIC
+
+    with explained("write", path), Path(path).open("rb") as stream:
+        if stream.read(len(MAGIC)) == MAGIC:
+            return "model"
+    return "picture" if extension(path) in PICTURE_EXTENSIONS else "other"
 
 
 def _as_click(option: Option) -> Decorator:

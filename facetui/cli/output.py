@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import monotonic
@@ -59,7 +60,8 @@ class Output:
     def say(self, message: str) -> None:
         """A line for the person, not for the script."""
         self.clear_progress()
-        click.echo(plain(message), err=True)
+        with suppress(OSError):  # a warning that cannot be written is no reason to lose the work
+            click.echo(plain(message), err=True)
 
     def notice(self, message: str) -> None:
         self.notices.append(message)

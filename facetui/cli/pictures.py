@@ -59,13 +59,13 @@ def show(inputs: tuple[str, ...], rows: int | None, format: str, graphics: Any) 
     """
     import numpy as np
 
-    from facetui.api.arguments import datasets_of, require_read, tell
+    from facetui.api.arguments import require_read, tell, unlabelled
     from facetui.engine.inputs.dataset import Skipped
     from facetui.engine.inputs.images import ImageError, read_image
     from facetui.render.document import Portrait, Portraits
     from facetui.render.figures import short_path
 
-    out, datasets = Output(format, graphics, always_pictures=True), datasets_of(inputs, None)
+    out, datasets = Output(format, graphics, always_pictures=True), unlabelled(inputs)
     paths = [entry.path for each in datasets for entry in each.entries]
     rows = rows or (_THUMBNAIL_ROWS if paths[1:] else min(max(shutil.get_terminal_size().lines - 4, 4), 40))
     portraits, facts, unread = [], [], []

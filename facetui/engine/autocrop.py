@@ -6,9 +6,18 @@ from itertools import compress
 
 import numpy as np
 
-from facetui.engine.arrays import Ints
-from facetui.engine.faces import Faces
-from facetui.engine.framing import THUMBNAIL, FromPhotos, LikeCrops, Source, Whole, open_picture, photo_faces
+from facetui.engine.arrays import Flags
+from facetui.engine.framing import (
+    THUMBNAIL,
+    TRUSTED,
+    FromPhotos,
+    LikeCrops,
+    Source,
+    Whole,
+    may_be_photos,
+    open_picture,
+    photo_faces,
+)
 from facetui.engine.inputs.dataset import Dataset
 from facetui.engine.inputs.images import ImageError
 from facetui.engine.loading import STAGE, Loaded, load_like, main_faces, sources, stacked
@@ -18,7 +27,6 @@ from facetui.engine.recipe import Recipe
 from facetui.engine.sampling import evenly
 
 _VOTERS = 7  # pictures, to tell photos from crops
-_PLAINLY_A_CROP = 8  # the detector's log odds for the whole picture, which photos do not reach
 
 
 def load(dataset: Dataset, recipe: Recipe, progress: Progress = silent) -> Loaded:
@@ -44,35 +52,31 @@ def _is_photo(source: Source) -> bool | None:
 
 
 def _load_crops(dataset: Dataset, whole: Whole, progress: Progress) -> Loaded:
-    """Pictures of the size that most have are crops. Any other is taken as a model of those would take it."""
+    """Pictures of a small size that most have are crops. Others are taken as a model of crops takes them."""
     pictures = sources(dataset)
     read = main_faces(pictures, whole, progress)
     loaded = stacked(dataset, read, whole)
     faces, entries = loaded.faces, loaded.entries
-    sizes = list(map(tuple, faces.shapes.tolist()))
-    usual = frozenset(size for size, count in Counter(sizes).items() if 2 * count > len(sizes))
-    odd = np.flatnonzero([size not in usual for size in sizes])
 
-    suspects = _may_be_photos(faces, odd)
+    def like(crops: Flags) -> LikeCrops:
+        return LikeCrops.of(whole.size, faces.pixels, faces.shapes, faces.in_order(np.flatnonzero(crops)))
+
+    sizes = list(map(tuple, faces.shapes.tolist()))
+    usual = frozenset(
+        size for size, n in Counter(sizes).items() if 2 * n > len(sizes) and max(size) <= TRUSTED
+    )
+    if not len(odd := np.flatnonzero([size not in usual for size in sizes])):
+        return replace(loaded, framing=like(faces.usable))
+
+    large = odd[faces.shapes[odd].max(axis=1) > THUMBNAIL]
+    suspects = large[may_be_photos(faces.pixels[large])]
     verdicts = parallel_map(_is_photo, [pictures[entry] for entry in entries[suspects]], STAGE, progress)
     photos = np.array(list(compress(suspects, verdicts)), np.intp)
     is_crop = faces.usable.copy()
     is_crop[photos] = False
-    framing = LikeCrops.of(whole.size, faces.pixels, faces.shapes, faces.in_order(np.flatnonzero(is_crop)))
-    if len(odd):
-        wary = replace(framing, usual_shapes=usual)
-        cut = main_faces([pictures[entry] for entry in entries[photos]], wary, progress)
-        for entry, face in zip(entries[photos], cut, strict=True):
-            read[entry] = face
-        loaded = stacked(dataset, read, wary)
-    return replace(loaded, framing=framing)
-
-
-def _may_be_photos(faces: Faces, among: Ints) -> Ints:
-    """A glance at each whole picture spares most crops the search for a face."""
-    large = among[faces.shapes[among].max(axis=1) > THUMBNAIL]
-    if not len(large):
-        return large
-    from facetui.engine.detect.trained import face_likeness
-
-    return large[face_likeness(faces.pixels[large]) < _PLAINLY_A_CROP]
+    is_crop &= replace(like(is_crop), usual_shapes=usual).show_faces(faces.pixels, faces.shapes)
+    wary = replace(like(is_crop), usual_shapes=usual)
+    cut = main_faces([pictures[entry] for entry in entries[photos]], wary, progress)
+    for entry, face in zip(entries[photos], cut, strict=True):
+        read[entry] = face
+    return replace(stacked(dataset, read, wary), framing=like(is_crop))

@@ -7,6 +7,7 @@ import numpy as np
 
 from facetui.engine.arrays import Floats
 from facetui.engine.impostors import can_compare, fit_afresh, has_narrow_space, play_strangers
+from facetui.engine.labels import places
 from facetui.engine.methods.base import Fit, Method, Training
 from facetui.engine.progress import blocks
 from facetui.engine.sampling import evenly
@@ -61,6 +62,9 @@ def _from_impostors(fit: Fit, training: Training) -> tuple[float, float, float]:
     # Real strangers meet the whole gallery, and so have more chances of a close match than these had.
     identify = letting_in(best, 1 - (1 - rate) ** (1 - 1 / folds), people)
     claim = letting_in(claims, rate, people)
+    if people == 2 and len(own := _unseen_own_distances(fit.method, training)):
+        # A gallery of one is a poor rehearsal for one of two. Give up half of the room that they do not need.
+        identify, claim = (min(each, (each + float(own.max())) / 2) for each in (identify, claim))
     return identify, claim, letting_in(pairs, rate, people) if len(pairs) else _UNTRIED_PAIR * claim
 
 
@@ -87,9 +91,17 @@ def _from_own_pictures(method: Method, training: Training) -> float:
         for block in blocks(count, _MAX_OWN_PICTURES)
     )
     # In a space made from one person, strangers come closer than that person's own pictures do.
-    if count > 1 and not has_narrow_space(training):
-        kept = np.arange(count) % 2 == 0
-        if half := fit_afresh(method, training, kept):
-            unseen = half.embed(evenly(training.faces[1::2], _MAX_OWN_PICTURES))
-            threshold = max(threshold, 0.9 * float(half.distances(unseen).min()))
+    if not has_narrow_space(training) and len(own := _unseen_own_distances(method, training)):
+        threshold = max(threshold, 0.9 * float(own.min()))
     return threshold
+
+
+def _unseen_own_distances(method: Method, training: Training) -> Floats:
+    """From every other picture to its own person, with only the rest enrolled. Empty if they are too few."""
+    kept = places(training.labels) % 2 == 0
+    unseen = evenly(np.flatnonzero(~kept), _MAX_OWN_PICTURES)
+    if not len(unseen) or (half := fit_afresh(method, training, kept)) is None:
+        return np.empty(0)
+    distances = half.distances(half.embed(training.faces[unseen]))
+    own: Floats = distances[np.arange(len(unseen)), training.labels[unseen]]
+    return own

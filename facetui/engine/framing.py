@@ -26,6 +26,8 @@ _ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to rea
 _FACES_ACROSS = 50  # a face smaller than this share of a photo is too small to recognise
 _EXAMPLES = 24  # crops, to learn how they frame a face
 _NO_FACE = -3.5  # the detector's log odds: nearly all scenery is under this, and hardly any face
+_PLAINLY_A_CROP = 8  # the detector's log odds for a whole picture, which photos do not reach
+TRUSTED = 200  # up to this side, a picture with the size of the crops is one; a larger size may be a camera's
 THUMBNAIL = 100  # a picture with no side longer than this is never a photo
 
 
@@ -63,6 +65,13 @@ def photo_faces(image: Image.Image) -> list[Detection]:
 
     found = faces_in(image)
     return found if is_photo(image, found) else []
+
+
+def may_be_photos(pictures: Pixels) -> Flags:
+    """A glance at each whole picture spares most crops the search for a face."""
+    from facetui.engine.detect.trained import face_likeness
+
+    return face_likeness(pictures) < _PLAINLY_A_CROP
 
 
 @dataclass(frozen=True)
@@ -139,7 +148,8 @@ class LikeCrops(Whole):
         """`crops` are the indices of the faces that came ready-made."""
         examples = evenly(crops if len(crops) else np.arange(len(faces)), _EXAMPLES)
         aspect = float(np.mean(shapes[examples, 0] / shapes[examples, 1]))
-        return cls(size, faces[examples], aspect, frozenset(map(tuple, shapes[crops].tolist())))
+        small = shapes[crops][shapes[crops].max(axis=1) <= TRUSTED]
+        return cls(size, faces[examples], aspect, frozenset(map(tuple, small.tolist())))
 
     def show_faces(self, pictures: Pixels, shapes: Ints) -> Flags:
         """The bar gives way to the crops, which may be of a kind that the detector never saw."""
@@ -152,7 +162,9 @@ class LikeCrops(Whole):
         return shows
 
     def _find(self, picture: Decoded) -> list[Detection]:
-        return [] if picture.full_size in self.usual_shapes else photo_faces(picture.image)
+        if picture.full_size in self.usual_shapes or max(picture.full_size) <= THUMBNAIL:
+            return []
+        return photo_faces(picture.image) if may_be_photos(self.whole(picture).pixels[None])[0] else []
 
     @cached_property
     def frame(self) -> "Frame":

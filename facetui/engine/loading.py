@@ -18,7 +18,6 @@ from facetui.engine.framing import (
 )
 from facetui.engine.inputs.dataset import Dataset, Entry, Skipped
 from facetui.engine.inputs.images import ImageError
-from facetui.engine.inputs.names import person_name
 from facetui.engine.limits import require_memory
 from facetui.engine.parallel import parallel_map
 from facetui.engine.progress import Progress, silent
@@ -33,7 +32,7 @@ class InMemory(Dataset):
     arrays: Mapping[str, Source] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, pictures: Sequence[Source], names: Sequence[object]) -> Self:
+    def of(cls, pictures: Sequence[Source], names: Sequence[str]) -> Self:
         if len(pictures) != len(names) or not len(names):
             raise FacetuiError(
                 f"there are {len(pictures)} pictures and {len(names)} names; give one name each"
@@ -41,7 +40,7 @@ class InMemory(Dataset):
         paths = [
             f"array {n}" if isinstance(each, np.ndarray) else str(each) for n, each in enumerate(pictures)
         ]
-        entries = tuple(Entry(path, person_name(str(name))) for path, name in zip(paths, names, strict=True))
+        entries = tuple(Entry(path, name) for path, name in zip(paths, names, strict=True))
         return cls("arrays", "arrays", entries, arrays=dict(zip(paths, pictures, strict=True)))
 
 

@@ -68,6 +68,7 @@ POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
 
 def as_text(value: object) -> str:
     """A setting's value as it is typed."""
+    value = _plain(value)
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, tuple | list) and not isinstance(value, Size):
@@ -79,9 +80,15 @@ def alternatives(value: object) -> list[Any]:
     """The values in a list, a range, or text like `10,20` and `1:40:5` (first, last, step). Else, the one."""
     if isinstance(value, str):
         return [each for part in value.split(",") for each in _expanded(part)]
-    if isinstance(value, list | range) and not value:
+    value = _plain(value)
+    if isinstance(value, list | tuple | range) and not value:
         raise FacetuiError("a list of values is empty; give at least one")
-    return list(value) if isinstance(value, list | range) else [value]
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
+def _plain(value: object) -> object:
+    """A numpy array or scalar as Python's own, without importing numpy."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _expanded(text: str) -> Sequence[object]:

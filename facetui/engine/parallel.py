@@ -10,6 +10,7 @@ from functools import partial
 from time import perf_counter
 from typing import TypeVar
 
+from facetui.engine.errors import FacetuiError
 from facetui.engine.progress import Progress
 
 Item = TypeVar("Item")
@@ -59,18 +60,34 @@ def _shared(
     """Small pictures are decoded mostly in Python, so only processes help; but forking is safe only on Linux,
     and only in a program with one thread."""
     import multiprocessing
-    from multiprocessing.pool import ThreadPool
+    from concurrent import futures
 
     may_fork = sys.platform == "linux" and threading.active_count() == 1
+    pool: futures.Executor
     if may_fork and not multiprocessing.current_process().daemon:
-        pool = multiprocessing.get_context("fork").Pool(workers, _leave_signals_to_parent)
+        pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _serve_parent)
     else:
-        pool = ThreadPool(workers)
-    with pool:
-        yield from pool.imap(work, chunks)
+        pool = futures.ThreadPoolExecutor(workers)
+    try:
+        yield from pool.map(work, chunks)
+    except futures.BrokenExecutor:
+        raise FacetuiError(
+            "a worker was killed, perhaps for want of memory; shrink the largest pictures"
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _leave_signals_to_parent() -> None:
+def _serve_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and does not outlive it: it may hold the lock on a model."""
+    import multiprocessing
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGPIPE):
+    for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.SIG_DFL)
+    threading.Thread(target=follow, daemon=True).start()

@@ -1,12 +1,13 @@
 """The recipe: every choice that decides what a model learns."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
 from facetui.engine.errors import FacetuiError
-from facetui.engine.limits import MAX_COMPONENTS
+from facetui.engine.limits import MAX_COMPONENTS, MAX_RECIPES
 from facetui.engine.methods import METHODS
 from facetui.engine.options import (
     POSITIVE,
@@ -85,8 +86,17 @@ class Recipe(Settings):
 
 def combinations(options: Mapping[str, Any]) -> list[Recipe]:
     """A recipe for each combination of the values, leaving out those that repeat an earlier one's answers."""
+    size = options.get("size")
+    is_one_size = isinstance(size, tuple) and not any(isinstance(each, tuple | str) for each in size)
+    choices = [
+        [value] if name == "size" and is_one_size else alternatives(value) for name, value in options.items()
+    ]
+    if (count := math.prod(map(len, choices))) > MAX_RECIPES:
+        raise FacetuiError(
+            f"these lists make {count:,} recipes; keep to {MAX_RECIPES:,}, or use `facetui sweep`"
+        )
     recipes: dict[Recipe, Recipe] = {}
-    for values in product(*map(alternatives, options.values())):
+    for values in product(*choices):
         recipe = Recipe.of(dict(zip(options, values, strict=True)))
         recipes.setdefault(recipe.essential(), recipe)
     return list(recipes) if len(recipes) > 1 else list(recipes.values())

@@ -9,6 +9,7 @@ import numpy as np
 
 from facetui.engine.arrays import Floats, Ints, Pixels
 from facetui.engine.detect.boxes import Box
+from facetui.engine.errors import FacetuiError
 from facetui.engine.faces import is_flat, unsquash
 from facetui.engine.framing import Face, Source, source_name
 from facetui.engine.inputs.dataset import Skipped
@@ -127,18 +128,27 @@ def recognize(
 
 def verify_name(model: Model, picture: Source, name: str) -> Verification:
     person = model.person(name)
-    face = model.framing.faces(picture, 1)[0]
+    face = _only_face(model, picture)
     distance = model.method.distances(model.method.embed(face.pixels[None]))[0, person]
     against = model.gallery.people[person], model.gallery.portrait(person)
     return _decide(model, picture, [face], *against, float(distance), model.thresholds.claim)
 
 
 def verify_pair(model: Model, picture: Source, other: Source) -> Verification:
-    faces = [model.framing.faces(each, 1)[0] for each in (picture, other)]
+    faces = [_only_face(model, each) for each in (picture, other)]
     vectors = model.method.embed(np.array([face.pixels for face in faces]))
     distance = float(model.method.compare(vectors[:1], vectors[1:])[0])
     threshold = model.thresholds.claim if model.thresholds.pair is None else model.thresholds.pair
     return _decide(model, picture, faces, source_name(other), shown(faces[1]), distance, threshold)
+
+
+def _only_face(model: Model, picture: Source) -> Face:
+    (face,) = model.framing.faces(picture, 1)
+    if not face.is_main:
+        raise FacetuiError(
+            f"{source_name(picture)} has several faces and no clear main one; crop it, or use `recognize`"
+        )
+    return face
 
 
 def _decide(

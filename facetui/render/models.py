@@ -24,6 +24,8 @@ def model_facts(model: Model) -> Facts:
         reason = "given"
     elif model.method.fixed_threshold is not None:
         reason = "the method's own rule"
+    elif not thresholds.supported:
+        reason = "rough: too little data to calibrate"
     else:
         reason = f"calibrated to let in {100 * recipe.stranger_rate:g}% of strangers"
     pair = "" if thresholds.pair is None else f", {figures.threshold(thresholds.pair)} between two pictures"

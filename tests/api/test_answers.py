@@ -193,3 +193,65 @@ def test_training_can_be_cancelled():
 
 def test_every_public_name_is_there():
     assert all(callable(getattr(facetui, name)) for name in facetui.__all__)
+
+
+def test_a_cameras_size_does_not_make_its_wider_shots_crops(sample_arrays):
+    def wide(*people):
+        scene = Image.new("L", (460, 560), 60)
+        for place, face in enumerate(sample_arrays(people, [2])[0]):
+            scene.paste(Image.fromarray(face).resize((138, 168)), (60 + 200 * place, 180))
+        return scene
+
+    faces, names = sample_arrays(range(1, 9), [1, 2, 3])
+    close_ups = [Image.fromarray(face).resize((460, 560)) for face in faces]
+    trained = facetui.train([*close_ups, wide(9)], [*names, "s9"])
+    assert trained.gallery.cut.sum() == 1
+    assert facetui.recognize(trained, close_ups[0])[0].box is None
+    answers = facetui.recognize(facetui.forget(trained, "s9"), wide(3, 6))
+    assert {answer.matches[0].person for answer in answers} == {"s3", "s6"}
+    with pytest.raises(facetui.FacetuiError, match="no clear main one"):
+        facetui.verify(trained, wide(3, 6), name="s3")
+
+
+def test_two_people_do_not_let_in_a_crowd(sample_arrays):
+    pair = facetui.train(*sample_arrays([7, 8], range(1, 11)))
+    strangers = facetui.recognize(pair, sample_arrays(range(9, 41), [1, 2, 3])[0])
+    assert np.mean([answer.verdict is Verdict.KNOWN for answer in strangers]) < 0.1
+
+
+def test_a_network_of_one_person_is_refused(sample_arrays):
+    with pytest.raises(facetui.FacetuiError, match="--method gradient"):
+        facetui.train(*sample_arrays([1], [1, 2, 3]), method="network")
+
+
+def test_a_pillow_image_is_turned_upright(astronaut, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    astronaut.rotate(90).save(tmp_path / "phone.jpg", exif=exif)
+    by_path, opened = facetui.detect([tmp_path / "phone.jpg", Image.open(tmp_path / "phone.jpg")])
+    assert opened.faces[0].box == by_path.faces[0].box
+
+
+def test_labels_of_any_kind_name_the_same_people(sample_arrays, tmp_path):
+    faces, labels = sample_arrays([1, 2, 3], [1])[0], np.array([7, 8, 9])
+    for given in (labels, labels * 1.0, labels[:, None], labels.astype(bytes)):
+        trained = facetui.train(faces, given, method="ssd")
+        assert trained.gallery.people == ["7", "8", "9"]
+    facetui.save(trained, tmp_path / "m")
+    assert facetui.verify(tmp_path / "m", faces[0], name=labels[0]).accepted
+    assert facetui.forget(trained, 7).gallery.people == ["8", "9"]
+    for bad in ("ana", ["a", None, "b"], ["a", np.nan, "b"], ["a", " ", "b"]):
+        with pytest.raises(facetui.FacetuiError, match="name"):
+            facetui.train(faces, bad)
+
+
+def test_a_loose_picture_beside_folders_is_recognised_too(model, sample_folder, sample_path):
+    folder = sample_folder([1, 2], [7, 8])
+    (folder / "loose.png").write_bytes(sample_path(3, 7).read_bytes())
+    assert sorted(answer.person for answer in facetui.recognize(model, folder)) == [
+        "s1",
+        "s1",
+        "s2",
+        "s2",
+        "s3",
+    ]

@@ -111,6 +111,8 @@ def test_a_reduced_request_is_told(command, model):
         ("evaluate faces --seed 1,2", "use --repeats"),
         ("evaluate faces --report m.model", "is a model"),
         ("train faces -o faces/s1/1.png", "is a picture"),
+        ("evaluate faces --report faces/s1/1.png", "is a picture"),
+        ("evaluate faces --report x --save-scores x", "its own file"),
         ("evaluate faces --table x", "--table must be"),
         ("evaluate faces --model m.model --folds 2", "leave out --folds"),
         ("evaluate faces --model m.model", "enrolled every picture"),

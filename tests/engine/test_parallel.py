@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -38,3 +39,25 @@ def test_a_plain_script_needs_no_main_guard(tmp_path):
         [sys.executable, tmp_path / "script.py"], capture_output=True, text=True, timeout=60
     )
     assert (done.stdout, done.stderr) == ("80\n", "")
+
+
+@pytest.mark.skipif(sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="nothing is forked")
+@pytest.mark.parametrize(
+    ("victim", "status", "said"), [("getpid", 2, "worker was killed"), ("getppid", -9, "")]
+)
+def test_a_kill_leaves_nothing_hanging(victim, status, said):
+    script = f"""
+import os, sys, time
+from facetui.cli import main
+from facetui.engine.parallel import parallel_map
+def work(item):
+    time.sleep(0.005)
+    if item == 60:
+        os.kill(os.{victim}(), 9)
+main.cli.main = lambda *_, **__: list(parallel_map(work, range(20_000), '', lambda *_: None))
+main.main()
+"""
+    # The pipes close, and this returns, only when every worker has gone.
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=30)
+    assert done.returncode == status
+    assert said in done.stderr

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from facetui.engine.errors import FacetuiError
@@ -31,6 +32,9 @@ def test_a_bad_option_is_named(options, message):
 
 def test_lists_and_ranges():
     assert alternatives("1:3,10:30:10") == [1, 2, 3, 10, 20, 30]
-    assert alternatives((8, 6)) == [(8, 6)]
+    assert [each.size for each in combinations({"size": (8, 6), "mask": np.True_})] == [(8, 6)]
+    assert len(combinations({"method": ("eigenfaces", "network"), "components": np.arange(1, 4)})) == 6
+    with pytest.raises(FacetuiError, match="2,000,000 recipes"):
+        combinations({"components": "1:2000", "drop": "1:1000"})
     labels = [recipe.label for recipe in combinations({"method": "ssd,network", "mask": "off,on"})]
     assert labels == ["ssd", "ssd mask=on", "network", "network mask=on"]

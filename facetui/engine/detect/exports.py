@@ -1,6 +1,7 @@
 """Saving marked copies, crops and skin maps under names that no file has yet."""
 
 import os
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -56,7 +57,7 @@ def _stems(photos: Sequence[Photo]) -> Iterator[str]:
     for path in paths:
         folder = path.parent.name.strip(".") if uses[path.stem] > 1 else ""
         stem = f"{folder}-{path.stem}" if folder else path.stem
-        yield os.fsencode(stem)[:_LONGEST_STEM].decode(errors="ignore")
+        yield os.fsencode(stem)[:_LONGEST_STEM].decode(sys.getfilesystemencoding(), "ignore")
 
 
 def _endings(photo: Photo, kind: Kind) -> list[str]:

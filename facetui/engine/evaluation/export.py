@@ -15,7 +15,7 @@ from facetui.engine.labels import places
 from facetui.engine.progress import blocks
 
 
-def save_scores(result: Evaluation, path: StrPath) -> None:
+def write_scores(result: Evaluation, path: StrPath) -> None:
     """Every trial in bob's CSV form. Higher is more alike there, so a score is the negated distance."""
     if not len(result.trials.genuine.probe) + len(result.trials.impostor.probe):
         raise FacetuiError(f"{result.label} names no probes or people, which bob's CSV form needs")

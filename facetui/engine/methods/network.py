@@ -58,6 +58,10 @@ class Network(Method):
     def fit(cls, training: Training) -> Fit:
         recipe, space, watch = training.recipe, training.space, training.watch
         space.require_components()
+        if training.people < 2:
+            raise FacetuiError(
+                "a network of one person would give everyone that name; add people, or use --method gradient"
+            )
         hidden, people = recipe.hidden or hidden_units(training.people), training.people
         require_memory(12 * hidden * (people + len(space.eigenfaces)), "the network", "use fewer --hidden")
         random = np.random.default_rng(recipe.seed)

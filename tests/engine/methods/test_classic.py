@@ -85,6 +85,10 @@ def test_comparing_two_pictures_gives_the_distance_that_enrolling_one_would(peop
 @pytest.mark.parametrize("window", [np.s_[:1, :3], np.s_[:2, :2], np.s_[:5, :2, 20:22, 10:12]])
 def test_one_person_two_people_and_tiny_faces_work_even_on_flat_probes(people, name, window):
     pictures = people[window]
+    if name == "network" and len(pictures) == 1:
+        with pytest.raises(FacetuiError, match="one person"):
+            trained(pictures, name)
+        return
     method = trained(pictures, name, epochs=5)
     flat = np.stack([np.full_like(pictures[0, 0], level) for level in (0, 255)])
     assert np.isfinite(distances(method, flat)).all()
