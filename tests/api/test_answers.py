@@ -210,7 +210,7 @@ def test_a_cameras_size_does_not_make_its_wider_shots_crops(sample_arrays):
     answers = facetui.recognize(facetui.forget(trained, "s9"), wide(3, 6))
     assert {answer.matches[0].person for answer in answers} == {"s3", "s6"}
     with pytest.raises(facetui.FacetuiError, match="no clear main one"):
-        facetui.verify(trained, wide(3, 6), name="s3")
+        facetui.verify(trained, wide(6, 6), name="s6")
 
 
 def test_two_people_do_not_let_in_a_crowd(sample_arrays):
