@@ -28,6 +28,12 @@ async def test_a_given_model_has_its_own_split(workbench, faces, old_model):
         assert re.search(r"s1 +1 +3", user.text) and re.search(r"s6 +stranger +4", user.text)
 
 
+async def test_given_models_that_met_other_pictures_are_not_compared(workbench, faces, old_model):
+    async with workbench(faces, model=old_model) as user:
+        await user.press("2", "f", "enter")
+        assert "other split" in await user.press("6") and user.state.comparable == [user.state.result]
+
+
 async def test_pairs_count_as_tested_and_say_how_to_get_a_model(workbench, sample_folder, tmp_path):
     folder = sample_folder(range(1, 7), range(1, 4))
     for picture in list(folder.glob("*/*.png")):

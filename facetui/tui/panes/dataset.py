@@ -195,12 +195,12 @@ def _roles(state: State, data: Data) -> np.ndarray:
     labels, images = data.material.catalogue.labels, data.material.catalogue.images
     roles = np.zeros(len(labels), int)
     if state.held and state.held.is_given:
+        roles[state.held.model.gallery.holds(data.material.faces)] = _ENROLLED
         if state.result and (found := state.result.rankings):
             tested = np.take(state.result.catalogue.images, found.probe).tolist()
             role = dict(zip(tested, np.where(found.rank, _TESTED, _STRANGER), strict=True))
-            roles[:] = [role.get(image, 0 if state.setup.protocol.test else _ENROLLED) for image in images]
-        else:
-            roles[state.held.model.gallery.holds(data.material.faces)] = _ENROLLED
+            untested = roles if state.setup.protocol.test else np.full_like(roles, _ENROLLED)
+            roles[:] = list(map(role.get, images, untested))
     elif data.splits:
         enrolled, probes = data.splits[0].enrolled, data.splits[0].tested
         roles[enrolled] = _ENROLLED

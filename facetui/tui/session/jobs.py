@@ -254,7 +254,11 @@ def _tested(state: State, held: Held, job: Job) -> Steps:
     except FacetuiError as error:
         yield setting(run=None, problem=str(error))
         return
-    run = _run_of(replace(result, label=_label(held)), setup, state.tuned, held.file)
+    assert result.rankings
+    # Models that have enrolled different pictures meet different tests, and Compare goes by the protocol.
+    protocol = f"a given model, on the {counted(len(result.rankings), 'picture')} that it has not enrolled"
+    result = replace(result, label=_label(held), origin=result.origin._replace(protocol=protocol))
+    run = _run_of(result, setup, state.tuned, held.file)
     yield from _kept(history.keep_run, run, lambda now: replace(now, run=run, problem="").with_run(run))
 
 
