@@ -36,7 +36,7 @@ def measure(data: Path) -> Iterator[Row]:
                 litter.unlink()
             path.write_bytes(old)
             with subprocess.Popen(
-                [sys.executable, *FACETUI, *arguments], stdout=subprocess.DEVNULL
+                [sys.executable, *FACETUI, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             ) as process:
                 aimed = number % 3 == 0
                 while aimed and process.poll() is None and len(list(folder.iterdir())) == 1:
