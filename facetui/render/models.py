@@ -90,7 +90,7 @@ def answers_report(model: Model, answers: Sequence[Answer], pictures: bool) -> D
     blocks: Document = []
     for answer in answers:
         blocks += [
-            Remark(f"{_place(answer)}: {outcome(answer)}", VERDICT_TONES[answer.verdict]),
+            Remark(f"{figures.short_path(_place(answer))}: {outcome(answer)}", VERDICT_TONES[answer.verdict]),
             Remark(evidence(answer)),
         ]
         if pictures:

@@ -104,6 +104,9 @@ class Trials:
             + influence(labels[self.impostor.reference], let_in, everyone)
         ) / 2
         people = int(np.count_nonzero(np.bincount(claimants)))
+        # With no false negative, nothing shows how they cluster, so each person counts once.
+        has_misses = self.rates.equal_error.false_negatives > 0
+        genuine = np.count_nonzero(np.bincount(self.genuine.probe)) if has_misses else people
         # The mean of two rates varies as one rate over this many trials would.
-        trials = 4 / (1 / np.count_nonzero(np.bincount(self.genuine.probe)) + 1 / len(self.impostor))
+        trials = 4 / (1 / genuine + 1 / len(self.impostor))
         return clustered_interval(self.rates.eer, pulls, people, float(trials))

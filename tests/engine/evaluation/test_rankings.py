@@ -74,3 +74,12 @@ def test_too_many_impostors_are_thinned_over_every_person(monkeypatch):
     assert 100 < len(trials.impostor) <= 300
     assert set(trials.impostor.reference.tolist()) == set(range(10))
     assert "sample" in tally.notes()[0]
+
+
+def test_one_false_positive_and_no_false_negative_leave_the_doubt_of_ten_people():
+    truth = np.arange(10).repeat(50)
+    distances = 1.0 - (truth[:, None] == np.arange(10))
+    distances[0, 1] = -1
+    tally = tallied(truth, distances)
+    names = [f"p{each}" for each in [*range(10), *truth]]
+    assert tally.trials().eer_interval(Catalogue.of(names, names)).high == pytest.approx(0.088, abs=0.002)
