@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from time import perf_counter
 from typing import TypeVar
@@ -64,18 +64,20 @@ def _shared(
 
     may_fork = sys.platform == "linux" and threading.active_count() == 1
     pool: futures.Executor
-    if may_fork and not multiprocessing.current_process().daemon:
-        pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _serve_parent)
-    else:
-        pool = futures.ThreadPoolExecutor(workers)
-    try:
-        yield from pool.map(work, chunks)
-    except futures.BrokenExecutor:
-        raise FacetuiError(
-            "a worker was killed, perhaps for want of memory; shrink the largest pictures"
-        ) from None
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with ExitStack() as leaving:
+        if may_fork and not multiprocessing.current_process().daemon:
+            # The pipe to a killed worker breaks, which must not end this process as a closed stdout does.
+            leaving.callback(signal.signal, signal.SIGPIPE, signal.signal(signal.SIGPIPE, signal.SIG_IGN))
+            pool = futures.ProcessPoolExecutor(workers, multiprocessing.get_context("fork"), _serve_parent)
+        else:
+            pool = futures.ThreadPoolExecutor(workers)
+        leaving.callback(pool.shutdown, cancel_futures=True)
+        try:
+            yield from pool.map(work, chunks)
+        except futures.BrokenExecutor:
+            raise FacetuiError(
+                "a worker was killed, perhaps for want of memory; shrink the largest pictures"
+            ) from None
 
 
 def _serve_parent() -> None:
