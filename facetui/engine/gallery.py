@@ -68,6 +68,11 @@ class Gallery:
         first = int(np.searchsorted(self.labels, person))
         return unsquash(self.faces[first], self.shapes[first, 0] / self.shapes[first, 1])
 
+    def labels_of(self, faces: Faces, chosen: Ints) -> Ints:
+        """This gallery's label for each of the `chosen` faces' people; -1 for a stranger."""
+        place = {person: index for index, person in enumerate(self.people)}
+        return np.array([place.get(faces.names[each], -1) for each in chosen], np.intp)
+
     def holds(self, faces: Faces) -> Flags:
         """Whether each of `faces` is identical to an enrolled one."""
         return np.isin(faces.checksums, checksums(self.faces))

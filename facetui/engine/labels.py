@@ -15,6 +15,11 @@ def label(names: Sequence[str]) -> tuple[list[str], Ints]:
     return people, np.array([place[name] for name in names], np.int32)
 
 
+def distinct(labels: Ints) -> int:
+    """How many different labels there are."""
+    return int(np.count_nonzero(np.bincount(labels)))
+
+
 def originals(keys: Iterable[Hashable]) -> Ints:
     """For each key, the index of the first that equals it."""
     first: dict[Hashable, int] = {}

@@ -184,12 +184,11 @@ def _test(
 
 
 def _watch(gallery: Gallery, faces: Faces, tested: Ints, on_epoch: Callable[[Epoch], None] | None) -> Watch:
-    label = {person: index for index, person in enumerate(gallery.people)}
-    known = [picture for picture in tested.tolist() if faces.names[picture] in label]
+    labels = gallery.labels_of(faces, tested)
     watch = Watch(on_epoch) if on_epoch else Watch()
-    if not known:
+    if not (known := labels >= 0).any():
         return watch
-    return replace(watch, faces=faces.pixels[known], labels=np.array([label[faces.names[n]] for n in known]))
+    return replace(watch, faces=faces.pixels[tested[known]], labels=labels[known])
 
 
 def _counted(progress: Progress, what: str, number: int, total: int) -> Progress:

@@ -12,6 +12,7 @@ from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rankings import Rankings, share
 from facetui.engine.evaluation.statistics import Interval, rate_interval
 from facetui.engine.evaluation.trials import Trials
+from facetui.engine.labels import distinct
 from facetui.engine.model import Model
 from facetui.engine.recipe import Recipe
 
@@ -107,7 +108,7 @@ class Evaluation:
             key: rate_interval(
                 self.catalogue.labels[pictures],
                 events,
-                len(pictures) if self.pairs else int(np.count_nonzero(np.bincount(pictures))),
+                len(pictures) if self.pairs else distinct(pictures),
             )
             for key, (pictures, events) in self._events.items()
             if len(pictures)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.arrays import Flags, Floats, Ints
+from facetui.engine.labels import distinct
 
 _Z = 1.96  # 95%
 _FLIPS = 10_000
@@ -46,9 +47,7 @@ def clustered_interval(rate: float, pulls: Floats, people: int, trials: float) -
 def rate_interval(people: Ints, events: Flags, pictures: int) -> Interval:
     """The interval of the share of `events`, over trials made from `pictures` distinct pictures."""
     pulls = influence(people, events, int(people.max()) + 1)
-    return clustered_interval(
-        float(events.mean()), pulls, int(np.count_nonzero(np.bincount(people))), pictures
-    )
+    return clustered_interval(float(events.mean()), pulls, distinct(people), pictures)
 
 
 def paired_p_value(people: Ints, first: Flags, second: Flags) -> float:

@@ -141,8 +141,7 @@ class _Scorer:
     """One split, projected once."""
 
     def __init__(self, gallery: Gallery, space: FaceSpace, faces: Faces, tested: Ints, share: float) -> None:
-        label = {person: index for index, person in enumerate(gallery.people)}
-        truth = np.array([label.get(faces.names[picture], -1) for picture in tested])
+        truth = gallery.labels_of(faces, tested)
         order = np.argsort(truth, kind="stable")
         self.gallery, self.space = gallery, space
         self.truth, self.faces = truth[order], faces.pixels[tested[order]]

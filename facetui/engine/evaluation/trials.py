@@ -11,6 +11,7 @@ from facetui.engine.arrays import Floats, Ints
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.statistics import Interval, clustered_interval, influence
+from facetui.engine.labels import distinct
 
 
 class Trial(NamedTuple):
@@ -103,10 +104,10 @@ class Trials:
             + influence(labels[self.impostor.probe], let_in, everyone)
             + influence(labels[self.impostor.reference], let_in, everyone)
         ) / 2
-        people = int(np.count_nonzero(np.bincount(claimants)))
+        people = distinct(claimants)
         # With no false negative, nothing shows how they cluster, so each person counts once.
         has_misses = self.rates.equal_error.false_negatives > 0
-        genuine = np.count_nonzero(np.bincount(self.genuine.probe)) if has_misses else people
+        genuine = distinct(self.genuine.probe) if has_misses else people
         # The mean of two rates varies as one rate over this many trials would.
         trials = 4 / (1 / genuine + 1 / len(self.impostor))
         return clustered_interval(self.rates.eer, pulls, people, float(trials))
