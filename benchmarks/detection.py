@@ -11,10 +11,10 @@ from PIL import Image, ImageEnhance
 from benchmarks import windows
 from benchmarks.splits import scratch
 from benchmarks.timing import FACETUI, Row, costed, faster, medians, python, shown
-from facetui.engine.detect.boxes import Box, Detection
-from facetui.engine.detect.trained import LEAST_SCORE
-from facetui.engine.detect.truth import read_truth, score_detections
-from facetui.engine.framing import faces_in
+from facetui.engine.alignment.framing import faces_in
+from facetui.engine.detection.boxes import Box, Detection
+from facetui.engine.detection.trained import LEAST_SCORE
+from facetui.engine.detection.truth import read_truth, score_detections
 
 _HAAR_CUT = 3  # neighbours: OpenCV's default
 _CHANGES: dict[str, Callable[[Image.Image], Image.Image]] = {

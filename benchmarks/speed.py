@@ -17,9 +17,9 @@ import facetui
 from benchmarks.splits import scratch, write_split
 from benchmarks.timing import FACETUI, Row, dearer, faster, medians, python
 from facetui.engine.evaluation.rates import Rates
-from facetui.engine.facespace import fit_face_space
-from facetui.engine.methods.base import Training
-from facetui.engine.methods.network import Network
+from facetui.engine.recognition.facespace import fit_face_space
+from facetui.engine.recognition.methods.base import Training
+from facetui.engine.recognition.methods.network import Network
 
 _JSON = ("--format", "json")
 

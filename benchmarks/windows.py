@@ -8,13 +8,13 @@ import numpy as np
 from PIL import Image
 
 import facetui
-from facetui.engine.arrays import Floats
-from facetui.engine.detect.boxes import Box, Detection, suppress_overlaps
-from facetui.engine.detect.search import DEFAULT_CUT, Search
-from facetui.engine.detect.settings import Detector
-from facetui.engine.detect.windows import LEAST_CONTRAST, LEAST_VARIANCE
-from facetui.engine.inputs.images import read_image
-from facetui.engine.normalize import face_vectors, gaussian_mask
+from facetui.engine.core.arrays import Floats
+from facetui.engine.data.images import read_image
+from facetui.engine.detection.boxes import Box, Detection, suppress_overlaps
+from facetui.engine.detection.settings import DetectorOptions
+from facetui.engine.embedders.normalize import face_vectors, gaussian_mask
+from facetui.engine.inspection.search import DEFAULT_CUT, Search
+from facetui.engine.inspection.windows import LEAST_CONTRAST, LEAST_VARIANCE
 
 TARGET = 50
 
@@ -70,7 +70,9 @@ def window_by_window(search: Search, grey: Image.Image, stride: int = 1) -> list
 
 def measure() -> list[tuple[str, str, str]]:
     """Rows of what, measured and target, for the default model of the sample faces on the group picture."""
-    search = Search.of(facetui.train("@sample"), Detector(detector="eigenfaces", min_score=DEFAULT_CUT))
+    search = Search.of(
+        facetui.train("@sample"), DetectorOptions(detector="eigenfaces", min_score=DEFAULT_CUT)
+    )
     photo = read_image("@sample/group.png", grey=True).image
     quick_time, quick = min(_timed(lambda: search.find(photo)) for _ in range(3))
     plain_time, plain = _timed(lambda: window_by_window(search, photo))

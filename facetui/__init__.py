@@ -10,10 +10,10 @@ if TYPE_CHECKING:
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
     from facetui.api.models import enroll, forget, load, recognize, save, train, verify
-    from facetui.engine.errors import FacetuiError, FacetuiWarning
-    from facetui.engine.model import Model
-    from facetui.engine.recipe import Recipe
-    from facetui.engine.verdicts import Verdict
+    from facetui.engine.core.errors import FacetuiError, FacetuiWarning
+    from facetui.engine.recognition.model import Model
+    from facetui.engine.recognition.recipe import Recipe
+    from facetui.engine.recognition.verdicts import Verdict
 
 # Each name is imported when it is first used, so that `facetui --help` does not wait for numpy.
 _HOMES = {
@@ -21,10 +21,10 @@ _HOMES = {
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
     "api.inspection": "eigenfaces explain morph reconstruct",
     "api.models": "enroll forget load recognize save train verify",
-    "engine.errors": "FacetuiError FacetuiWarning",
-    "engine.model": "Model",
-    "engine.recipe": "Recipe",
-    "engine.verdicts": "Verdict",
+    "engine.core.errors": "FacetuiError FacetuiWarning",
+    "engine.recognition.model": "Model",
+    "engine.recognition.recipe": "Recipe",
+    "engine.recognition.verdicts": "Verdict",
 }
 
 __all__ = [

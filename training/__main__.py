@@ -7,11 +7,11 @@ import click
 import numpy as np
 from PIL import Image
 
-from facetui.engine.detect.convnet import to_arrays
-from facetui.engine.detect.trained import WEIGHTS
-from facetui.engine.errors import FacetuiError
-from facetui.engine.files import replacing
-from facetui.engine.inputs.images import read_image
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import replacing
+from facetui.engine.data.images import read_image
+from facetui.engine.detection.convnet import to_arrays
+from facetui.engine.detection.trained import WEIGHTS
 from training.examples import TILE
 from training.schedule import train
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Floats
-from facetui.engine.detect.convnet import Layer, Network, even_out, neighbourhoods, respond
+from facetui.engine.core.arrays import Floats
+from facetui.engine.detection.convnet import Layer, Network, even_out, neighbourhoods, respond
 
 POSE_WEIGHT = 1.0
 WEIGHT_DECAY = 0.03

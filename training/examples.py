@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Pixels
-from facetui.engine.detect.convnet import POSE_UNITS
-from facetui.engine.detect.pyramid import grid, read_at
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.detection.convnet import POSE_UNITS
+from facetui.engine.detection.pyramid import grid, read_at
 
 TILE = 36
 FACE_SIDE = 28

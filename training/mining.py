@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from PIL import Image, ImageOps
 
-from facetui.engine.arrays import Floats, Pixels
-from facetui.engine.detect.convnet import Network
-from facetui.engine.detect.pyramid import Pyramid, rescale
-from facetui.engine.detect.stages import SCOUT_SIDE, examine, ladder, survey
-from facetui.engine.progress import blocks
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.progress import blocks
+from facetui.engine.detection.convnet import Network
+from facetui.engine.detection.pyramid import Pyramid, rescale
+from facetui.engine.detection.stages import SCOUT_SIDE, examine, ladder, survey
 from training.examples import FACE_SIDE, TILE
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from facetui.engine.arrays import Floats, Pixels
-from facetui.engine.detect.convnet import Network
-from facetui.engine.detect.pyramid import Pyramid
-from facetui.engine.detect.stages import JUDGE_SIDE, JUDGE_VIEW, SCOUT_SIDE, examine_each, standardise
-from facetui.engine.detect.trained import Networks
-from facetui.engine.progress import blocks
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.progress import blocks
+from facetui.engine.detection.convnet import Network
+from facetui.engine.detection.pyramid import Pyramid
+from facetui.engine.detection.stages import JUDGE_SIDE, JUDGE_VIEW, SCOUT_SIDE, examine_each, standardise
+from facetui.engine.detection.trained import Networks
 from training.descent import Batch, descend, untrained
 from training.examples import CENTRED, View, distort
 from training.mining import judge_mistakes, pyramids, random_tiles, scout_mistakes

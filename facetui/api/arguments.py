@@ -10,15 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from facetui.engine.errors import FacetuiError, FacetuiWarning
-from facetui.engine.files import StrPath
-from facetui.engine.framing import Source
-from facetui.engine.inputs.dataset import Dataset, Entry, Skipped, open_dataset
-from facetui.engine.inputs.names import natural_key, person_name
-from facetui.engine.loading import InMemory, nothing_readable
+from facetui.engine.alignment.framing import Source
+from facetui.engine.alignment.loading import InMemory, nothing_readable
+from facetui.engine.core.errors import FacetuiError, FacetuiWarning
+from facetui.engine.core.files import StrPath
+from facetui.engine.data.dataset import Dataset, Entry, Skipped, open_dataset
+from facetui.engine.data.names import natural_key, person_name
 
 if TYPE_CHECKING:
-    from facetui.engine.model import Model
+    from facetui.engine.recognition.model import Model
 
 Pictures = Source | Iterable[Source]
 """A data set, a picture or several of either. An array is one picture or a stack of them."""
@@ -82,7 +82,7 @@ def names_of(labels: object) -> list[str]:
 
 
 def model_of(model: "Model | StrPath") -> "Model":
-    from facetui.engine.modelfile import load_model
+    from facetui.engine.recognition.modelfile import load_model
 
     return load_model(model) if isinstance(model, str | os.PathLike) else model
 

@@ -6,18 +6,18 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
-from facetui.engine.detect.finding import Finder, Sighting
-from facetui.engine.detect.photos import Detections, Refused, gather, sight
-from facetui.engine.detect.settings import Detector
-from facetui.engine.errors import FacetuiError
-from facetui.engine.files import StrPath
-from facetui.engine.inputs.dataset import Dataset
-from facetui.engine.loading import nothing_readable, sources
-from facetui.engine.progress import Progress, silent
+from facetui.engine.alignment.loading import nothing_readable, sources
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.dataset import Dataset
+from facetui.engine.detection.settings import DetectorOptions
+from facetui.engine.inspection.finding import Finder, Sighting
+from facetui.engine.inspection.photos import Detections, Refused, gather, sight
 
 if TYPE_CHECKING:
-    from facetui.engine.detect.exports import Kind
-    from facetui.engine.model import Model
+    from facetui.engine.inspection.exports import Kind
+    from facetui.engine.recognition.model import Model
 
 
 def detect(
@@ -33,26 +33,26 @@ def detect(
     notice: Notice = warn,
     **options: Any,
 ) -> Detections:
-    """A `Photo` for each picture, with its faces; a model names them. Further keywords are a `Detector`'s.
+    """A `Photo` for each picture, with its faces; a model names them. Further keywords are its options.
 
     `truth` is a file of where the faces really are. The `save_` arguments are folders. `skin_maps` says that
     those will be asked for, so that grey pictures are refused at once, as they are by the colour cues.
     A picture that is refused inside a data set is skipped; one that is given by itself is an error.
     """
     model = None if model is None else model_of(model)
-    chosen, wants_maps = Detector.of(options), skin_maps or save_skin is not None
+    chosen, wants_maps = DetectorOptions.of(options), skin_maps or save_skin is not None
     finder = replace(Finder.of(chosen, model, whole_curve=truth is not None), colour_only=wants_maps)
     for note in (replace(chosen, skin_vote=True) if wants_maps else chosen).notes:
         notice(note)
     places: dict[Kind, StrPath | None] = {"marked": save_marked, "crops": save_crops, "skin": save_skin}
     if folders := {kind: folder for kind, folder in places.items() if folder is not None}:
-        from facetui.engine.detect.exports import require_folder, save_pictures
+        from facetui.engine.inspection.exports import require_folder, save_pictures
 
         for folder in folders.values():
             require_folder(folder)
     known = None
     if truth is not None:
-        from facetui.engine.detect.truth import read_truth
+        from facetui.engine.detection.truth import read_truth
 
         known = read_truth(truth)
 

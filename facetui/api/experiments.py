@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from facetui.api.arguments import Names, Notice, Pictures, labelled, model_of, tell, warn
-from facetui.engine.arrays import Floats
-from facetui.engine.audit import Audit, audit
-from facetui.engine.errors import FacetuiError
+from facetui.engine.collection.audit import Audit, audit
+from facetui.engine.core.arrays import Floats
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.settings import alternatives
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.export import write_scores
@@ -15,11 +18,8 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.sweep import sweep as run_sweep
-from facetui.engine.files import StrPath
-from facetui.engine.model import Model
-from facetui.engine.options import alternatives
-from facetui.engine.progress import Progress, silent
-from facetui.engine.recipe import Recipe, combinations
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.recipe import Recipe, combinations
 
 
 def dataset(

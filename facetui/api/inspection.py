@@ -5,22 +5,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facetui.api.arguments import Notice, name_of, one_of, warn
+from facetui.engine.alignment.framing import Source
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.settings import Option, alternatives, number, whole
 from facetui.engine.course.formats import read_face_file, read_face_file_as_it_is, skew_note
-from facetui.engine.errors import FacetuiError
-from facetui.engine.files import StrPath
-from facetui.engine.framing import Source
-from facetui.engine.inputs.sources import open_file, resolve
+from facetui.engine.data.sources import open_file, resolve
 from facetui.engine.inspection import morphing
 from facetui.engine.inspection.basis import Basis, basis
 from facetui.engine.inspection.explanation import Explanation, explanation
 from facetui.engine.inspection.morphing import Morph
 from facetui.engine.inspection.reconstruction import Reconstruction, reconstruction
 from facetui.engine.inspection.viewer import Viewer
-from facetui.engine.limits import MAX_COMPONENTS, MAX_FRAMES
-from facetui.engine.model import Model
-from facetui.engine.modelfile import MAGIC, load_model
-from facetui.engine.options import Option, alternatives, number, whole
-from facetui.engine.progress import Progress, silent
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.modelfile import MAGIC, load_model
 
 Space = Model | StrPath
 """A model, or the path of a model or of a `.face` file."""

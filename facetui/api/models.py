@@ -18,21 +18,22 @@ from facetui.api.arguments import (
     unlabelled,
     warn,
 )
-from facetui.engine import autocrop, recognition
-from facetui.engine import model as training
-from facetui.engine.errors import FacetuiError
-from facetui.engine.faces import Faces
-from facetui.engine.files import StrPath
-from facetui.engine.framing import Source
-from facetui.engine.gallery import Gallery
-from facetui.engine.inputs.dataset import Dataset, Entry
-from facetui.engine.loading import InMemory, load_like, sources
-from facetui.engine.model import Model
-from facetui.engine.modelfile import load_model as load
-from facetui.engine.modelfile import save_model as save
-from facetui.engine.progress import Progress, silent
-from facetui.engine.recipe import Recipe
-from facetui.engine.recognition import Answer, Verification
+from facetui.engine.alignment import autocrop
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.alignment.framing import Source
+from facetui.engine.alignment.loading import InMemory, load_like, sources
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.dataset import Dataset, Entry
+from facetui.engine.recognition import answers as recognition
+from facetui.engine.recognition import model as training
+from facetui.engine.recognition.answers import Answer, Verification
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.modelfile import load_model as load
+from facetui.engine.recognition.modelfile import save_model as save
+from facetui.engine.recognition.recipe import Recipe
 
 __all__ = ["enroll", "forget", "load", "recognize", "save", "train", "verify"]
 

@@ -9,7 +9,7 @@ from facetui.cli.options import PATH, with_output
 from facetui.cli.output import Output
 
 if TYPE_CHECKING:
-    from facetui.engine.recognition import Answer
+    from facetui.engine.recognition.answers import Answer
 
 _threshold = click.option(
     "--threshold", type=float, metavar="T", help="Accept up to this distance, not the model's."

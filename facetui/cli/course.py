@@ -8,25 +8,25 @@ import click
 
 from facetui.cli.options import PATH, Command, given, settings_options
 from facetui.cli.output import Output
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE
+from facetui.engine.core.settings import POSITIVE, Size, number, one_of, whole
+from facetui.engine.core.text import plain
 from facetui.engine.course import formats, program
-from facetui.engine.detect.settings import Detector
-from facetui.engine.errors import FacetuiError
-from facetui.engine.facespace import FaceSpace
-from facetui.engine.inputs.images import read_image
-from facetui.engine.inputs.lists import listed_paths
-from facetui.engine.inputs.sources import resolve
+from facetui.engine.data.images import read_image
+from facetui.engine.data.lists import listed_paths
+from facetui.engine.data.saving import save_image
+from facetui.engine.data.sources import resolve
+from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.inspection.morphing import blend
 from facetui.engine.inspection.viewer import Viewer
-from facetui.engine.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE
-from facetui.engine.options import POSITIVE, Size, number, one_of, whole
-from facetui.engine.saving import save_image
-from facetui.engine.text import plain
+from facetui.engine.recognition.facespace import FaceSpace
 
 _USUAL_PROBES = "smiling_cropped/list.txt"
 _CUES = ["mean_colour", "colour_limit", "skin_vote", "skin_tolerance", "skin_brightness", "learnt_colour"]
 _SIDE = whole(MIN_FACE_SIDE, MAX_FACE_SIDE)
-_SCALE = next(each.kind for each in Detector.options() if each.name == "min_scale")
+_SCALE = next(each.kind for each in DetectorOptions.options() if each.name == "min_scale")
 # By the word in a flag's usage. Any other word stands for a path or a name.
 _KINDS = {
     "P": whole(1, MAX_COMPONENTS),
@@ -134,7 +134,9 @@ def _findface(
     """Marks the best N windows over these scales, or crops the best."""
     count = count if mode == "mark" else 1
     scales = {"min_scale": least, "max_scale": most, "scale_step": step}
-    options = Detector.of({"detector": "eigenfaces", "score": "plain", "top": count, **scales, **search})
+    options = DetectorOptions.of(
+        {"detector": "eigenfaces", "score": "plain", "top": count, **scales, **search}
+    )
     for note in options.notes:
         out.notice(note)
     space, picture = _space(out, face_file), read_image(image).image
@@ -204,7 +206,7 @@ def _read(word: str, text: str) -> Any:
 @click.option(
     "--score", metavar="plain|weighted", help="For --findface: the MSE alone (the default), or weighted."
 )
-@settings_options(Detector, only=["min_distance", *_CUES])
+@settings_options(DetectorOptions, only=["min_distance", *_CUES])
 @click.argument("rest", metavar="", type=PATH, nargs=-1)
 def course(rest: tuple[str, ...], **options: Any) -> None:
     """Run one flag of the eigenfaces course program, with its arguments, files and printed lines.

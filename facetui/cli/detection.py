@@ -9,11 +9,11 @@ import click
 import facetui
 from facetui.cli.options import PATH, given, keep_inputs, settings_options, with_output
 from facetui.cli.output import Output
-from facetui.engine.detect.settings import Detector
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.detection.settings import DetectorOptions
 
 if TYPE_CHECKING:
-    from facetui.engine.detect.photos import Detections
+    from facetui.engine.inspection.photos import Detections
 
 _MOST_ROWS = 26
 
@@ -27,7 +27,7 @@ _MOST_ROWS = 26
 @click.option("--save-skin", type=PATH, metavar="DIR", help="Write those two maps.")
 @click.option("--truth", type=PATH, metavar="FILE", help="Score the boxes against this CSV of real faces.")
 @click.option("--save-score", type=PATH, metavar="FILE", help="Write that score as JSON.")
-@settings_options(Detector)
+@settings_options(DetectorOptions)
 @with_output
 def detect(
     out: Output, inputs: tuple[str, ...], model: str | None, save_score: str | None, **options: Any
@@ -48,7 +48,7 @@ def detect(
     loaded = None if model is None else facetui.load(model)
     found = facetui.detect(inputs, loaded, progress=out.progress, notice=out.notice, **given(options))
     if save_score is not None:
-        from facetui.engine.files import replacing
+        from facetui.engine.core.files import replacing
 
         keep_inputs(save_score, *(photo.image for photo in found))
         with replacing(save_score) as stream:

@@ -17,9 +17,9 @@ from facetui.cli.options import (
     with_output,
 )
 from facetui.cli.output import Output
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 if TYPE_CHECKING:
     from facetui.engine.evaluation.comparison import Comparison

@@ -13,7 +13,7 @@ from facetui.cli.options import PATH, Command, Decorator, given, keep_inputs, wi
 from facetui.cli.output import Output
 
 if TYPE_CHECKING:
-    from facetui.engine.arrays import Pixels
+    from facetui.engine.core.arrays import Pixels
 
 _ANIMATION_FRAMES = 25
 
@@ -42,8 +42,8 @@ class _Saving:
             paths.append(Path(file))
 
     def save(self, each: "Mapping[str, Pixels]", together: "Sequence[Pixels]", animate: bool = False) -> None:
+        from facetui.engine.data.saving import save_animation, save_image
         from facetui.engine.inspection.sheets import save_each, sheet
-        from facetui.engine.saving import save_animation, save_image
 
         self.check(each)
         if self.file is not None:

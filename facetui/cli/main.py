@@ -14,8 +14,8 @@ from typing import NoReturn
 import click
 
 from facetui import __version__
-from facetui.engine.errors import FacetuiError
-from facetui.engine.text import plain
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.text import plain
 
 # Section: {command: (module, summary)}. A module is imported only when its command is wanted.
 COMMANDS = {

@@ -7,12 +7,12 @@ import click
 import facetui
 from facetui.cli.options import PATH, given, keep_inputs, person_option, settings_options, with_output
 from facetui.cli.output import Output
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from facetui.engine.model import Model
+    from facetui.engine.recognition.model import Model
     from facetui.render.document import Document
 
 
@@ -88,7 +88,7 @@ def forget(out: Output, model: str, names: tuple[str, ...]) -> None:
 
 
 def _change(out: Output, path: str, change: "Callable[[Model], Model]") -> None:
-    from facetui.engine.modelfile import update_model
+    from facetui.engine.recognition.modelfile import update_model
 
     before, after = update_model(path, change)
     old, new = before.gallery.counts, after.gallery.counts

@@ -9,9 +9,9 @@ from typing import Any, Literal
 import click
 
 from facetui.cli.output import Output
-from facetui.engine.errors import FacetuiError
-from facetui.engine.files import explained
-from facetui.engine.options import FLAG, Option, Settings, as_text
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import explained
+from facetui.engine.core.settings import FLAG, Option, Settings, as_text
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -82,8 +82,8 @@ def keep_inputs(output: str | None, *inputs: str | None, kind: FileKind = "other
 
 
 def _kind_of(path: str) -> FileKind:
-    from facetui.engine.inputs.names import PICTURE_EXTENSIONS, extension
-    from facetui.engine.modelfile import MAGIC
+    from facetui.engine.data.names import PICTURE_EXTENSIONS, extension
+    from facetui.engine.recognition.modelfile import MAGIC
 
     with explained("write", path), Path(path).open("rb") as stream:
         if stream.read(len(MAGIC)) == MAGIC:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 
 if TYPE_CHECKING:
     from facetui.render.document import Document
@@ -84,7 +84,7 @@ class Output:
         if self.format == "json":
             sys.stdout.write(json.dumps(data(), indent=2 if sys.stdout.isatty() else None) + "\n")
         elif self.format == "csv":
-            from facetui.engine.csvfile import write_csv
+            from facetui.engine.core.csvfile import write_csv
 
             write_csv(rows(), sys.stdout)
         else:

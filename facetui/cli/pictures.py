@@ -8,7 +8,7 @@ import click
 import facetui
 from facetui.cli.options import PATH, given, graphics_option, person_option, settings_options, with_output
 from facetui.cli.output import Output
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 _THUMBNAIL_ROWS = 8
 
@@ -60,8 +60,8 @@ def show(inputs: tuple[str, ...], rows: int | None, format: str, graphics: Any) 
     import numpy as np
 
     from facetui.api.arguments import require_read, tell, unlabelled
-    from facetui.engine.inputs.dataset import Skipped
-    from facetui.engine.inputs.images import ImageError, read_image
+    from facetui.engine.data.dataset import Skipped
+    from facetui.engine.data.images import ImageError, read_image
     from facetui.render.document import Portrait, Portraits
     from facetui.render.figures import short_path
 

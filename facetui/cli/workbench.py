@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from facetui.cli.options import PATH, given, graphics_option, person_option, settings_options
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 
 @click.command()

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Floats, Ints
+from facetui.engine.core.arrays import Flags, Floats, Ints
 
 _BRAILLE = 0x2800
 _DOT_BITS = np.array([[0x01, 0x08], [0x02, 0x10], [0x04, 0x20], [0x40, 0x80]])

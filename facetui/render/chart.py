@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facetui.engine.arrays import Floats
+from facetui.engine.core.arrays import Floats
 
 HUGE = 1e100
 """Beyond this a value counts as infinite, so that no sum of values overflows."""

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from facetui.engine.audit import Audit
-from facetui.engine.inputs.dataset import Skipped
+from facetui.engine.collection.audit import Audit
+from facetui.engine.data.dataset import Skipped
 from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, people, short_path
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from facetui.engine.detect.photos import Detections, Found, Photo
-from facetui.engine.options import Size
+from facetui.engine.core.settings import Size
+from facetui.engine.inspection.photos import Detections, Found, Photo
 from facetui.render import figures
 from facetui.render.document import Document, Facts, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, percent

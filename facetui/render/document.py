@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 
 if TYPE_CHECKING:
     from facetui.render.chart import Plot

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from facetui.engine.model import Model
-from facetui.engine.recognition import Answer, Verification, shown
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.answers import Answer, Verification, shown
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import figures
 from facetui.render.document import Document, Facts, Portrait, Portraits, Remark, Table, Tone
 from facetui.render.figures import counted, distance, percent

@@ -15,7 +15,7 @@ from rich.segment import ControlType, Segment
 from rich.style import Style
 from rich.text import Text
 
-from facetui.engine.arrays import Ints, Pixels
+from facetui.engine.core.arrays import Ints, Pixels
 from facetui.render import sixel
 from facetui.render.terminal import Graphics
 

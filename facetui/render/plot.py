@@ -9,7 +9,7 @@ from rich.measure import Measurement
 from rich.segment import Segment
 from rich.style import Style
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.render.canvas import Canvas
 from facetui.render.chart import COLOURS, Axis, Mark, Plot, Series
 from facetui.render.scales import Scale, Tick, scales

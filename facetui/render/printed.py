@@ -12,7 +12,7 @@ from rich.segment import Segment
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.render.document import (
     Block,
     Document,

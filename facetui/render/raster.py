@@ -3,7 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 from facetui.render.chart import COLOURS, Plot
 from facetui.render.scales import scales
 

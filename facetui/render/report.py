@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from facetui.engine.arrays import Floats
+from facetui.engine.core.arrays import Floats
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.rankings import STRANGERS, Rankings
 from facetui.engine.evaluation.rates import Point, Rates
@@ -11,8 +11,8 @@ from facetui.engine.evaluation.result import FP_RATES, STRANGER_RATES, Evaluatio
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.tables import Detail, axis_name, sweep_curve
 from facetui.engine.evaluation.trials import Trial
-from facetui.engine.recipe import Recipe
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import curves, figures
 from facetui.render.document import Document, Facts, Heading, Matrix, Portrait, Portraits, Remark, Table, Tone
 from facetui.render.figures import TITLES, counted, percent, short_path, with_interval

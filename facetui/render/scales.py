@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facetui.engine.arrays import Flags, Floats
+from facetui.engine.core.arrays import Flags, Floats
 from facetui.render.chart import HUGE, Axis, Plot, Series
 
 Tick = tuple[float, str]

@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 from PIL import Image
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 
 _MOST_GREYS, _FEWEST_GREYS = 32, 16
 # Always in the palette, for what is small but vivid, such as the box round a face.

@@ -5,8 +5,8 @@ from html import escape
 
 import numpy as np
 
-from facetui.engine.arrays import Floats
-from facetui.engine.text import plain
+from facetui.engine.core.arrays import Floats
+from facetui.engine.core.text import plain
 from facetui.render.chart import COLOURS, Mark, Plot, Series
 from facetui.render.scales import Scale, scales
 

@@ -6,8 +6,8 @@ import io
 
 from PIL import Image
 
-from facetui.engine.files import StrPath, replacing
-from facetui.engine.text import plain
+from facetui.engine.core.files import StrPath, replacing
+from facetui.engine.core.text import plain
 from facetui.render.chart import Plot
 from facetui.render.document import (
     Block,

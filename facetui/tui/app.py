@@ -14,8 +14,8 @@ from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Input
 
-from facetui.engine.errors import FacetuiError
-from facetui.engine.text import plain
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.text import plain
 from facetui.render.terminal import Graphics, Mode
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
 from facetui.tui.panes import TABS, pane_class

@@ -7,7 +7,7 @@ from textual import events
 from textual.content import Content
 from textual.widgets import Static
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.render.figures import counted, people, percent
 from facetui.tui.panes import TABS
 from facetui.tui.session.runner import Job

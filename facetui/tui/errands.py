@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 from textual.binding import Binding
 
+from facetui.engine.core.settings import Option, Settings, as_text
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.options import Option, Settings, as_text
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.figures import counted
 from facetui.tui.panes import TABS
 from facetui.tui.session import jobs

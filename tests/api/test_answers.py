@@ -4,7 +4,7 @@ from PIL import Image, ImageEnhance
 
 import facetui
 from facetui import Verdict
-from facetui.engine.methods import METHODS
+from facetui.engine.recognition.methods import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
 

@@ -9,9 +9,9 @@ import pytest
 from PIL import Image
 
 import facetui
-from facetui.engine.detect.boxes import Box
-from facetui.engine.detect.marking import GREEN
-from facetui.engine.inputs.dataset import resolve
+from facetui.engine.data.dataset import resolve
+from facetui.engine.detection.boxes import Box
+from facetui.engine.detection.marking import GREEN
 
 GROUP, ASTRONAUT = resolve("@sample/group.png"), resolve("@sample/astronaut.png")
 NOSES = {

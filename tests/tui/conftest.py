@@ -9,7 +9,7 @@ from textual.keys import _character_to_key
 
 from facetui.cli.main import run
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.terminal import Graphics
 from facetui.tui.app import Workbench
 from facetui.tui.session.state import Setup

@@ -9,7 +9,7 @@ from PIL import Image
 
 import facetui
 from facetui.engine.evaluation.experiment import Experiment
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.figures import percent
 from facetui.tui.session.jobs import TUNED
 
@@ -45,7 +45,7 @@ async def test_a_whole_experiment_needs_only_keys(workbench, faces, tmp_path):
         assert "12 enrolled, 48 tested" in await user.answer(1)
 
         await user.press("6", "m")
-        await user.press(*["down"] * list(facetui.engine.methods.METHODS).index("ssd"), "enter")
+        await user.press(*["down"] * list(facetui.engine.recognition.methods.METHODS).index("ssd"), "enter")
         await user.press("g", "a")
         assert user.state.model.recipe.method == "ssd" and "tuned on test" in user.text
         [again] = json.loads(await user.run_command("--format", "json"))["results"]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 from facetui.tui.panes import TABS, pane_class
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"

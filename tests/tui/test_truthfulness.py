@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import facetui
-from facetui.engine.model import Model
+from facetui.engine.recognition.model import Model
 
 
 @pytest.fixture
@@ -82,7 +82,7 @@ async def test_an_edit_under_way_is_not_ended_or_left_out_unasked(workbench, fac
 
 async def test_compare_keeps_its_mark_and_draws_only_this_splits_sweep(workbench, faces):
     async with workbench(faces) as user:
-        row = list(facetui.engine.methods.METHODS).index("eigenfaces")
+        row = list(facetui.engine.recognition.methods.METHODS).index("eigenfaces")
         assert re.search("[●*] +eigenfaces", await user.press("6", "m", *["down"] * row, "enter"))
         assert user.state.runs == (user.state.run,)
         await user.press("w")

@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image
 
-from facetui.engine.arrays import Floats
-from facetui.engine.options import Size
-from facetui.engine.recipe import Recipe
+from facetui.engine.core.arrays import Floats
+from facetui.engine.core.settings import Size
+from facetui.engine.recognition.recipe import Recipe
 
 
 def course_recipe(size: Size, components: int | None = None) -> Recipe:

@@ -9,25 +9,25 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw
 
-from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.limits import require_memory
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.settings import Size
 from facetui.engine.course.faces import course_face, course_grey, course_recipe
 from facetui.engine.course.formats import Userbase
-from facetui.engine.detect.boxes import Box
-from facetui.engine.detect.marking import GREEN
-from facetui.engine.detect.search import Search
-from facetui.engine.detect.settings import Detector
-from facetui.engine.errors import FacetuiError
+from facetui.engine.data.images import read_image
+from facetui.engine.data.names import composed
+from facetui.engine.detection.boxes import Box
+from facetui.engine.detection.marking import GREEN
+from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.evaluation.rates import Curve, Rates
-from facetui.engine.facespace import FaceSpace, fit_face_space
-from facetui.engine.inputs.images import read_image
-from facetui.engine.inputs.names import composed
+from facetui.engine.inspection.search import Search
 from facetui.engine.inspection.sheets import numbered
 from facetui.engine.inspection.viewer import Viewer
-from facetui.engine.limits import require_memory
-from facetui.engine.nearest import paired_distances
-from facetui.engine.options import Size
-from facetui.engine.progress import Progress, silent
-from facetui.engine.verdicts import closest
+from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
+from facetui.engine.recognition.nearest import paired_distances
+from facetui.engine.recognition.verdicts import closest
 
 THRESHOLDS = np.arange(0, 500_001, 1_000.0)
 
@@ -136,7 +136,7 @@ def verification(
 
 
 def find_faces(
-    space: FaceSpace, image: Image.Image, options: Detector, progress: Progress = silent
+    space: FaceSpace, image: Image.Image, options: DetectorOptions, progress: Progress = silent
 ) -> list[Box]:
     # The scanner relies on Pythagoras, and a student's eigenfaces need not be orthonormal.
     search = Search(replace(space, eigenfaces=np.linalg.qr(space.eigenfaces.T).Q.T), options)

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from facetui.engine.arrays import Ints, Pixels
-from facetui.engine.inputs.images import ImageError, read_image
-from facetui.engine.labels import label
+from facetui.engine.core.arrays import Ints, Pixels
+from facetui.engine.data.images import ImageError, read_image
+from facetui.engine.data.labels import label
 
 _THUMBNAIL = (160, 160)
 

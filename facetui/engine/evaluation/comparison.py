@@ -5,11 +5,11 @@ from functools import cached_property
 from math import comb
 from typing import Any, NamedTuple
 
-from facetui.engine.arrays import Flags, Floats, Ints
+from facetui.engine.core.arrays import Flags, Floats, Ints
+from facetui.engine.data.dataset import Skipped
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.statistics import paired_p_value
 from facetui.engine.evaluation.tables import TABLES, Detail
-from facetui.engine.inputs.dataset import Skipped
 
 SIGNIFICANT = 0.05
 

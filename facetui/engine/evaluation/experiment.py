@@ -6,8 +6,11 @@ from time import perf_counter
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress, prefixed, silent
+from facetui.engine.data.dataset import Dataset
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.material import Material, gather
@@ -16,14 +19,11 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split, make_splits
 from facetui.engine.evaluation.tally import Tally
-from facetui.engine.faces import Faces
-from facetui.engine.gallery import Gallery
-from facetui.engine.inputs.dataset import Dataset
-from facetui.engine.methods.base import Epoch, Watch
-from facetui.engine.model import Model, fit, train
-from facetui.engine.progress import Progress, prefixed, silent
-from facetui.engine.recipe import Recipe
-from facetui.engine.recognition import judged
+from facetui.engine.recognition.answers import judged
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.methods.base import Epoch, Watch
+from facetui.engine.recognition.model import Model, fit, train
+from facetui.engine.recognition.recipe import Recipe
 
 
 @dataclass

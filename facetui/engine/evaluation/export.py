@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from facetui.engine.arrays import Ints
-from facetui.engine.csvfile import inert
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Ints
+from facetui.engine.core.csvfile import inert
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath, replacing
+from facetui.engine.core.progress import blocks
+from facetui.engine.data.labels import places
 from facetui.engine.evaluation.result import Evaluation
-from facetui.engine.files import StrPath, replacing
-from facetui.engine.labels import places
-from facetui.engine.progress import blocks
 
 
 def write_scores(result: Evaluation, path: StrPath) -> None:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.scores import read_scores
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.of_embeddings import evaluate_embeddings
 from facetui.engine.evaluation.of_scores import evaluate_scores
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.files import StrPath
-from facetui.engine.inputs.scores import read_scores
-from facetui.engine.progress import Progress, silent
 
 
 def evaluate_files(

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from facetui.engine.files import explained
-from facetui.engine.framing import Source
+from facetui.engine.alignment.framing import Source
+from facetui.engine.core.files import explained
 
 
 def fingerprint(items: Iterable[tuple[str, Source]]) -> str:

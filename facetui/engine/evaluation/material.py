@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Ints
-from facetui.engine.autocrop import load
-from facetui.engine.errors import FacetuiError
+from facetui.engine.alignment.autocrop import load
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.alignment.framing import Whole
+from facetui.engine.alignment.loading import Loaded, load_like, sources
+from facetui.engine.core.arrays import Flags, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress
+from facetui.engine.data.dataset import Dataset, Skipped
+from facetui.engine.data.labels import label, originals, places
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool
-from facetui.engine.faces import Faces
-from facetui.engine.framing import Whole
-from facetui.engine.inputs.dataset import Dataset, Skipped
-from facetui.engine.labels import label, originals, places
-from facetui.engine.loading import Loaded, load_like, sources
-from facetui.engine.progress import Progress
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Material:
 
     def pairs(self, path: str, dataset: Dataset) -> tuple[Ints, Ints, Ints]:
         """The first pictures, second pictures and folds of a pairs file."""
-        from facetui.engine.inputs.pairs import read_pairs
+        from facetui.engine.data.pairs import read_pairs
 
         pairs, loaded = read_pairs(path, dataset), self.parts[0][1]
         wanted = np.array([pairs.first, pairs.second])

@@ -4,8 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.progress import Progress, blocks
+from facetui.engine.data.dataset import Dataset, Entry, natural_key
+from facetui.engine.data.embeddings import Embeddings, read_embeddings
+from facetui.engine.data.labels import label, originals, places
+from facetui.engine.data.pairs import read_pairs
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.pairs import verify_pairs
@@ -13,13 +19,7 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Pool, Split, make_splits
 from facetui.engine.evaluation.tally import Tally
-from facetui.engine.files import StrPath
-from facetui.engine.inputs.dataset import Dataset, Entry, natural_key
-from facetui.engine.inputs.embeddings import Embeddings, read_embeddings
-from facetui.engine.inputs.pairs import read_pairs
-from facetui.engine.labels import label, originals, places
-from facetui.engine.nearest import for_cosine, nearest_distances, paired_distances
-from facetui.engine.progress import Progress, blocks
+from facetui.engine.recognition.nearest import for_cosine, nearest_distances, paired_distances
 
 _BLOCK = 512
 

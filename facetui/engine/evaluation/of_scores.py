@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress, blocks
+from facetui.engine.data.scores import ScoreSet
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.tally import Tally
 from facetui.engine.evaluation.trials import Comparisons, Trials
-from facetui.engine.inputs.scores import ScoreSet
-from facetui.engine.progress import Progress, blocks
 
 _BLOCK = 512
 _REVERSED = 0.25  # an AUC at or below this is no system's honest result

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Flags, Floats, Ints
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.result import PairFolds

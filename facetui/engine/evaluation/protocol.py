@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from facetui.engine.errors import FacetuiError
-from facetui.engine.options import FLAG, Kind, Settings, as_text, option, whole
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.settings import FLAG, Kind, Settings, as_text, option, whole
 
 _PICTURE = whole(1, 1_000_000)
 _PICTURES = Kind(

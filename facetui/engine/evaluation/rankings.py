@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Floats, Ints
+from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.evaluation.rates import Rates
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.verdicts import Verdict
 
 # Rows and columns of the confusion matrix that are not a person's label.
 STRANGERS = -3

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
+from facetui.engine.core.arrays import Floats, Ints
 
 
 class Point(NamedTuple):

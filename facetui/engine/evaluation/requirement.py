@@ -5,7 +5,7 @@ import operator
 import re
 from typing import NamedTuple, Self
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.result import Evaluation
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}

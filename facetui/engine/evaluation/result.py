@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui import __version__
-from facetui.engine.arrays import Flags, Ints
+from facetui.engine.core.arrays import Flags, Ints
+from facetui.engine.data.labels import distinct
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rankings import Rankings, share
 from facetui.engine.evaluation.statistics import Interval, rate_interval
 from facetui.engine.evaluation.trials import Trials
-from facetui.engine.labels import distinct
-from facetui.engine.model import Model
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.recipe import Recipe
 
 FP_RATES = (0.1, 0.01, 0.001, 0.0001)
 STRANGER_RATES = (0.1, 0.05, 0.01)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Flags, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.data.labels import places
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.labels import places
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Floats, Ints
-from facetui.engine.labels import distinct
+from facetui.engine.core.arrays import Flags, Floats, Ints
+from facetui.engine.data.labels import distinct
 
 _Z = 1.96  # 95%
 _FLIPS = 10_000

@@ -6,21 +6,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Flags, Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.core.arrays import Flags, Floats, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress, blocks, prefixed, silent
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.result import Origin
 from facetui.engine.evaluation.splits import Split
-from facetui.engine.faces import Faces
-from facetui.engine.facespace import FaceSpace, fit_face_space
-from facetui.engine.gallery import Gallery
-from facetui.engine.methods import method_class
-from facetui.engine.methods.base import Training
-from facetui.engine.methods.eigenfaces import compared_vectors
-from facetui.engine.nearest import nearest_distances
-from facetui.engine.progress import Progress, blocks, prefixed, silent
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.methods import method_class
+from facetui.engine.recognition.methods.base import Training
+from facetui.engine.recognition.methods.eigenfaces import compared_vectors
+from facetui.engine.recognition.nearest import nearest_distances
+from facetui.engine.recognition.recipe import Recipe
 
 _EXACT = 1_000_000  # probes x enrolled faces, for each count, up to which every impostor is tried
 _TOLERANCE = 0.01  # of rank-1: the suggested count is the smallest this near the best

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.limits import MAX_THRESHOLDS
+from facetui.engine.core.progress import blocks
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rankings import SPECIAL_NAMES, Rankings
 from facetui.engine.evaluation.rates import Curve
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.trials import Trial
-from facetui.engine.limits import MAX_THRESHOLDS
-from facetui.engine.progress import blocks
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.verdicts import Verdict
 
 Row = dict[str, Any]
 WORST = 10

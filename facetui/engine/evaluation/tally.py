@@ -5,12 +5,12 @@ from itertools import count
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.limits import MAX_IMPOSTOR_TRIALS
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rankings import Rankings
 from facetui.engine.evaluation.trials import Comparisons, Trials
-from facetui.engine.limits import MAX_IMPOSTOR_TRIALS
-from facetui.engine.verdicts import Verdict, closest
+from facetui.engine.recognition.verdicts import Verdict, closest
 
 TOP = 10
 

@@ -7,11 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Ints
+from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.data.labels import distinct
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.statistics import Interval, clustered_interval, influence
-from facetui.engine.labels import distinct
 
 
 class Trial(NamedTuple):

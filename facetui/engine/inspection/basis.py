@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Any
 
-from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.settings import Size
 from facetui.engine.inspection.sheets import numbered
 from facetui.engine.inspection.viewer import Viewer
-from facetui.engine.options import Size
 
 
 @dataclass(frozen=True)

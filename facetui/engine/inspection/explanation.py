@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from facetui.engine.arrays import Flags, Floats, Pixels
-from facetui.engine.errors import FacetuiError
-from facetui.engine.faces import unsquash
-from facetui.engine.gallery import Gallery
+from facetui.engine.alignment.faces import unsquash
+from facetui.engine.core.arrays import Flags, Floats, Pixels
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.sampling import evenly
 from facetui.engine.inspection.viewer import grey_levels
-from facetui.engine.model import Model
-from facetui.engine.progress import Progress, silent
-from facetui.engine.recognition import judged
-from facetui.engine.sampling import evenly
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.answers import judged
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.verdicts import Verdict
 
 _REGIONS = 16  # along each side
 _REACH = 2  # regions from a cover's centre to where it has faded away

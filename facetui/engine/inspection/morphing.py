@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from facetui.engine.arrays import Floats, Pixels
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.limits import MAX_FRAMES, require_memory
 from facetui.engine.inspection.sheets import numbered
 from facetui.engine.inspection.viewer import Framed, Viewer
-from facetui.engine.limits import MAX_FRAMES, require_memory
 
 _FURTHEST = 1000  # long before this, only the difference of the two faces shows
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.inspection.viewer import Framed, Viewer
 
 _RESIDUAL_GAIN = 2  # fixed, so that a good reconstruction leaves a faint residual

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from facetui.engine.arrays import Pixels
-from facetui.engine.errors import FacetuiError
-from facetui.engine.files import StrPath
-from facetui.engine.saving import save_image
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath
+from facetui.engine.data.saving import save_image
 
 _GAP = 2
 _IN_A_ROW = 12  # pictures; more make a grid

@@ -5,13 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from facetui.engine.arrays import Floats, Pixels
+from facetui.engine.alignment.faces import unsquash
+from facetui.engine.alignment.framing import Source, open_picture
+from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.course.faces import course_face
-from facetui.engine.faces import unsquash
-from facetui.engine.facespace import FaceSpace
-from facetui.engine.framing import Source, open_picture
-from facetui.engine.model import Model
-from facetui.engine.normalize import gaussian_mask
+from facetui.engine.embedders.normalize import gaussian_mask
+from facetui.engine.recognition.facespace import FaceSpace
+from facetui.engine.recognition.model import Model
 
 Framed = Pixels | Floats
 """A grey face of the face space's size, (height, width)."""

@@ -12,8 +12,8 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from facetui.engine.core.text import plain
 from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.text import plain
 from facetui.render.document import Tone
 from facetui.render.printed import TONES
 from facetui.tui.session.runner import MODEL, Session

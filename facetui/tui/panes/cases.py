@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 from facetui.engine.evaluation.rankings import Rankings
 from facetui.engine.evaluation.result import Evaluation
-from facetui.engine.model import Model
-from facetui.engine.recognition import Answer, shown
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.answers import Answer, shown
+from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import figures
 from facetui.render.document import Tone
 from facetui.render.figures import distance, short_path

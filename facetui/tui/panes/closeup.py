@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from textual.app import ComposeResult
 
-from facetui.engine.arrays import Ints
+from facetui.engine.core.arrays import Ints
 from facetui.engine.evaluation.rankings import Rankings
 from facetui.engine.evaluation.result import Evaluation
-from facetui.engine.verdicts import Verdict
+from facetui.engine.recognition.verdicts import Verdict
 from facetui.render.document import Tone
 from facetui.render.figures import short_path
 from facetui.tui.panes.base import Pane, boxed, faces_of, titled, toned

@@ -11,10 +11,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from facetui.engine.core.settings import alternatives
 from facetui.engine.evaluation.comparison import Comparison
-from facetui.engine.methods import METHODS
-from facetui.engine.options import alternatives
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.methods import METHODS
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render import curves
 from facetui.render.chart import Plot
 from facetui.render.figures import TITLES, duration, percent, with_interval

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from facetui.engine.arrays import Ints
+from facetui.engine.core.arrays import Ints
 from facetui.render.figures import counted, percent
 from facetui.render.report import confusion_matrix
 from facetui.tui.panes.base import Pane, boxed, toned

@@ -11,9 +11,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from facetui.engine.core.settings import FLAG, as_text
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.options import FLAG, as_text
 from facetui.render.document import Tone
 from facetui.render.figures import counted, people, short_path
 from facetui.tui.errands import ask_option

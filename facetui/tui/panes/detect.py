@@ -13,13 +13,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from facetui.api.detection import detect
-from facetui.engine.arrays import Pixels
-from facetui.engine.detect.boxes import Box
-from facetui.engine.detect.exports import Kind, save_pictures
-from facetui.engine.detect.photos import Photo
-from facetui.engine.detect.settings import Detector, GreyPictureError
-from facetui.engine.options import Option
-from facetui.engine.text import plain
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.settings import Option
+from facetui.engine.core.text import plain
+from facetui.engine.detection.boxes import Box
+from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
+from facetui.engine.inspection.exports import Kind, save_pictures
+from facetui.engine.inspection.photos import Photo
 from facetui.render.detection import how_many
 from facetui.render.figures import counted, short_path
 from facetui.render.models import VERDICT_TONES, evidence
@@ -53,7 +53,7 @@ class DetectPane(Pane):
     ]
 
     _source = ""
-    _options = Detector()
+    _options = DetectorOptions()
     _photos: Sequence[Photo] = ()
     _page = 0
     _with_maps = False
@@ -171,7 +171,7 @@ class DetectPane(Pane):
         await self.bench.converse(ask)
 
     def _set(self, option: Option, text: str | None) -> None:
-        self._options = Detector.of(self._options.to_json() | {option.name: text})
+        self._options = DetectorOptions.of(self._options.to_json() | {option.name: text})
         self._search(self._source)
 
     def _search(self, source: str) -> None:

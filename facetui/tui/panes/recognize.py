@@ -12,7 +12,7 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 import facetui
-from facetui.engine.arrays import Ints, Pixels
+from facetui.engine.core.arrays import Ints, Pixels
 from facetui.engine.evaluation.tally import TOP
 from facetui.engine.inspection.explanation import Explanation, explanation
 from facetui.engine.inspection.viewer import Viewer

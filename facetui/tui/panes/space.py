@@ -10,12 +10,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.timer import Timer
 
-from facetui.engine.arrays import Floats
-from facetui.engine.faces import Faces
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.core.arrays import Floats
+from facetui.engine.data.saving import save_animation, save_image
 from facetui.engine.inspection.morphing import blend
 from facetui.engine.inspection.sheets import sheet
 from facetui.engine.inspection.viewer import Framed, Viewer
-from facetui.engine.saving import save_animation, save_image
 from facetui.render.figures import distance, percent, short_path
 from facetui.tui.errands import ask_output
 from facetui.tui.panes.base import Pane, boxed, lines

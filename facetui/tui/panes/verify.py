@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from facetui.engine.options import Option, number
+from facetui.engine.core.settings import Option, number
 from facetui.render import curves, figures
 from facetui.render.figures import distance, percent, with_interval
 from facetui.tui.panes.base import Pane, boxed, faces_of, toned

@@ -11,12 +11,12 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import explained, replacing
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Origin
 from facetui.engine.evaluation.sweep import Sweep, SweepCurve
-from facetui.engine.files import explained, replacing
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 from facetui.tui.session.state import Run, Setup, Swept
 
 _UNREADABLE = (OSError, ValueError, TypeError, LookupError, AttributeError, FacetuiError)

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 import facetui
-from facetui.engine.audit import audit
-from facetui.engine.errors import FacetuiError
+from facetui.engine.collection.audit import audit
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.data.dataset import open_dataset
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import sweep
-from facetui.engine.gallery import Gallery
-from facetui.engine.inputs.dataset import open_dataset
-from facetui.engine.model import Model, train
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.model import Model, train
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.figures import counted, people
 from facetui.tui.session import history
 from facetui.tui.session.runner import Job, Notice

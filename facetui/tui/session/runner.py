@@ -7,11 +7,11 @@ from threading import Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
 from facetui.tui.session.state import Change, State
 
 if TYPE_CHECKING:
-    from facetui.engine.methods.base import Epoch
+    from facetui.engine.recognition.methods.base import Epoch
 
 Answer = TypeVar("Answer")
 

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from facetui.engine.errors import FacetuiError
-from facetui.engine.inputs.dataset import Dataset, open_dataset, resolve
-from facetui.engine.inputs.score_columns import read_columns
-from facetui.engine.inputs.scores import read_scores
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.data.dataset import Dataset, open_dataset, resolve
+from facetui.engine.data.score_columns import read_columns
+from facetui.engine.data.scores import read_scores
 from facetui.tui.session.state import Setup
 
 

@@ -7,20 +7,20 @@ from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Literal
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.progress import Progress
-from facetui.engine.recipe import Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 if TYPE_CHECKING:  # the first frame does not wait for numpy
-    from facetui.engine.audit import Audit
+    from facetui.engine.collection.audit import Audit
     from facetui.engine.evaluation.experiment import Experiment
     from facetui.engine.evaluation.material import Material
     from facetui.engine.evaluation.result import Evaluation, Origin
     from facetui.engine.evaluation.splits import Split
     from facetui.engine.evaluation.sweep import Sweep
     from facetui.engine.evaluation.trials import Trial
-    from facetui.engine.model import Model
+    from facetui.engine.recognition.model import Model
 
 SAMPLE = ("@sample",)
 TOUR = Protocol(per_person=2, strangers=5)
@@ -195,8 +195,8 @@ class State:
 
     def model_that_tested(self, row: int, progress: Progress) -> "Model":
         """Only the first split's model is kept, so that of a later one is trained again."""
-        from facetui.engine.gallery import Gallery
-        from facetui.engine.model import train
+        from facetui.engine.recognition.gallery import Gallery
+        from facetui.engine.recognition.model import train
 
         assert self.data and self.model
         if (number := self.split_that_tested(row)) == 0:

@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.segment import Segment
 from rich.text import Text
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 
 Words = str | Text
 """Never markup. A `Text` keeps its styles."""

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Input, Static
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.prompts import Dialog, text_field
 from facetui.tui.widgets.table import Column, RowTable

@@ -13,7 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.geometry import NULL_OFFSET, Offset, Size
 from textual.message import Message
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.cells import Words, fitted, safe_lines

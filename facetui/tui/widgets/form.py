@@ -6,7 +6,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
-from facetui.engine.options import Option, Settings, as_text
+from facetui.engine.core.settings import Option, Settings, as_text
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.table import Column, RowTable
 

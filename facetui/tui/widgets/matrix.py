@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.render.document import Matrix
 from facetui.tui.widgets.table import revealing
 

@@ -3,7 +3,7 @@
 import numpy as np
 from textual.geometry import Offset, Size
 
-from facetui.engine.arrays import Pixels
+from facetui.engine.core.arrays import Pixels
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.cells import Words, fitted, safe_lines

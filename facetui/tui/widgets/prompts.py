@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.tui.widgets.completion import candidates, completed, expanded
 from facetui.tui.widgets.table import Column, RowTable
 

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from facetui.engine.text import plain
+from facetui.engine.core.text import plain
 from facetui.tui.widgets.cells import Align, Words, fitted, safe
 
 _SAMPLE = 50

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import facetui
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.course import formats, program
-from facetui.engine.errors import FacetuiError
 
 EIGENFACES, MEAN = np.eye(6)[:2], np.arange(6.0) * 50
 USERS = {"a\\01": [1.5, -2.0], "zoë": [0.0, 1e5]}

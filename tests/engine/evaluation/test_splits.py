@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from facetui.engine.errors import FacetuiError
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.data.labels import places
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool, make_splits
-from facetui.engine.labels import places
 
 COUNTS = [5, 4, 1, 6, 2]
 LABELS = np.repeat(np.arange(5), COUNTS)

@@ -4,7 +4,7 @@ from PIL import Image
 
 import facetui
 from facetui.engine.inspection.explanation import central_face, explanation
-from facetui.engine.methods import METHODS
+from facetui.engine.recognition.methods import METHODS
 
 SIDE, MARK, PEOPLE, SHARED = 64, 12, 6, 5
 PLACES = {"top left": (0, 0), "bottom right": (52, 52), "nose": (26, 26)}

@@ -1,0 +1,1 @@
+"""What every other package needs: errors, settings, progress, limits, safe files and parallel work."""

@@ -1,0 +1,133 @@
+"""Another system's embeddings, from an .npz file. Nothing in it is unpickled."""
+
+import math
+import os
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
+from facetui.engine.data.lists import Finder
+from facetui.engine.data.names import person_name
+from facetui.engine.data.sources import open_file, resolve
+
+_VECTORS = (
+    "embeddings",
+    "embedding",
+    "embs",
+    "emb",
+    "encodings",
+    "features",
+    "feats",
+    "vectors",
+    "x",
+    "arr_0",
+)
+_LABELS = ("labels", "label", "people", "persons", "identities", "subjects", "names", "ids", "y", "arr_1")
+_PATHS = ("paths", "path", "image_paths", "files", "filenames", "file_names")
+_HOW = "save it with numpy.savez(file, embeddings=..., labels=...)"
+_BEST_DEFLATE_RATIO = 1032
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """A vector (n, d) and a person for each of n pictures. A path that was not found is as it was written."""
+
+    name: str
+    vectors: NDArray[np.float32]
+    people: list[str]
+    paths: list[str] | None
+
+
+def read_embeddings(path: StrPath) -> Embeddings:
+    """Read the arrays `embeddings`, `labels` and, if it is there, `paths`."""
+    file = resolve(path)
+    with explained("read", path), open_file(file) as stream:
+        try:
+            if not zipfile.is_zipfile(stream):
+                raise FacetuiError(f"it is not an .npz file, or it is cut short; {_HOW}")
+            with zipfile.ZipFile(stream) as archive:
+                vectors, people, paths = _contents(archive, stream.seek(0, os.SEEK_END))
+        except FacetuiError as error:
+            raise FacetuiError(f"cannot read {path}: {error}") from None
+        except Exception as error:  # zipfile, zlib and numpy's header parser each raise their own kinds
+            raise FacetuiError(f"cannot read {path}: it is damaged; {_HOW}") from error
+    if paths:
+        paths = [found or text for found, text in zip(Finder(file).find_all(paths), paths, strict=True)]
+    return Embeddings(Path(file).stem, vectors, people, paths)
+
+
+def _contents(archive: zipfile.ZipFile, size: int) -> tuple[NDArray[np.float32], list[str], list[str] | None]:
+    members = {info.filename.removesuffix(".npy").lower(): info for info in archive.infolist()}
+    vectors, labels, paths = (
+        next((members[key] for key in keys if key in members), None) for keys in (_VECTORS, _LABELS, _PATHS)
+    )
+    if vectors is None or labels is None:
+        has = ", ".join(map(repr, list(members)[:8])) or "nothing"
+        raise FacetuiError(f"it has {has} but no {'labels' if vectors else 'embeddings'}; {_HOW}")
+    values = _vectors(_array(archive, vectors, size))
+    people = [person_name(name) for name in _texts(_array(archive, labels, size), len(values), "labels")]
+    if "" in people:
+        raise FacetuiError(f"label {people.index('')} is empty; name every embedding's person")
+    return values, people, _texts(_array(archive, paths, size), len(values), "paths") if paths else None
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> NDArray[Any]:
+    """Load a member of an archive of `size` bytes, once its header has been checked."""
+    name = repr(member.filename.removesuffix(".npy"))
+    with archive.open(member) as stream:
+        read_header = (
+            npy.read_array_header_1_0 if npy.read_magic(stream) == (1, 0) else npy.read_array_header_2_0
+        )
+        shape, _, dtype = read_header(stream)
+        if dtype.hasobject:
+            raise FacetuiError(
+                f"{name} holds pickled Python objects, which could run code; "
+                "save text with numpy.array(..., dtype=str) and vectors with numpy.stack(...)"
+            )
+        if shape and (shape[0] > MAX_FACES or math.prod(shape[1:]) > MAX_EMBEDDING_LENGTH):
+            limit = f"{MAX_FACES:,} embeddings of {MAX_EMBEDDING_LENGTH:,} numbers"
+            raise FacetuiError(f"{name} has the shape {shape}, past the limit of {limit}")
+        claimed = math.prod(shape) * dtype.itemsize
+        ratio = 1 if member.compress_type == zipfile.ZIP_STORED else _BEST_DEFLATE_RATIO
+        if claimed > min(member.file_size - stream.tell(), size * ratio):
+            raise FacetuiError(f"{name} claims more data than the file holds; {_HOW}")
+        require_memory(claimed + 5 * math.prod(shape), name, "save fewer embeddings")
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
+
+
+def _vectors(values: NDArray[Any]) -> NDArray[np.float32]:
+    if values.ndim == 3 and values.shape[1] == 1:  # a stack of batches of one
+        values = values[:, 0]
+    if values.ndim != 2 or not values.size or values.dtype.kind not in "buif":
+        raise FacetuiError(
+            f"embeddings are numbers of shape (pictures, length), not {values.dtype} of {values.shape}"
+        )
+    with np.errstate(all="ignore"):
+        vectors = np.ascontiguousarray(values, np.float32)
+    if (bad := np.flatnonzero(~np.isfinite(vectors).all(axis=1))).size:
+        raise FacetuiError(
+            f"{bad.size} of the embeddings hold NaN or infinity, first row {bad[0]}; leave them out"
+        )
+    return vectors
+
+
+def _texts(values: NDArray[Any], count: int, what: str) -> list[str]:
+    if values.shape not in ((count,), (count, 1)) or values.dtype.kind not in "USuif":
+        raise FacetuiError(
+            f"{count} embeddings need {count} {what} as text or numbers, not {values.dtype} of {values.shape}"
+        )
+    items = values.ravel().tolist()
+    if values.dtype.kind == "f":
+        if not all(item.is_integer() for item in items):
+            raise FacetuiError(f"the {what} hold fractions or NaN; save them as text or whole numbers")
+        items = map(int, items)
+    return [os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items]

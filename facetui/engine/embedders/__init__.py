@@ -1,0 +1,1 @@
+"""From faces to vectors, with no gallery."""

@@ -1,0 +1,1 @@
+"""Learning from a gallery, and answering who a face is."""

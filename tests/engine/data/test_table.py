@@ -1,0 +1,52 @@
+import pytest
+
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.data.table import Row, find_header, read_rows
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(data):
+        (tmp_path / "table.csv").write_bytes(data)
+        return read_rows(tmp_path / "table.csv")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a b,"Ruiz, Ana"\nc,007\n',
+        "a b;Ruiz, Ana\rc;007",
+        "\ufeffa b\tRuiz, Ana\r\n\r\nc\t007\r\n",
+        'sep=;\r\n"a b"; "Ruiz, Ana" \r\n;;\r\nc;007;;\r\n',
+        "sep=|\na b|Ruiz, Ana\nc|007\n",
+    ],
+)
+def test_every_dialect_gives_the_same_cells(read, text):
+    assert [row.cells for row in read(text.encode())] == [["a b", "Ruiz, Ana"], ["c", "007"]]
+
+
+def test_rows_know_the_line_they_start_on(read):
+    assert [row.line for row in read(b'\na,"b\nc"\n\nd,e\n')] == [2, 5]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        ("a;José\n".encode("cp1252"), "save it as UTF-8"),
+        ("a;b\n".encode("utf-16"), "save it as UTF-8"),
+        (b'a;b\nc;"d\ne;f\n', "line 2: .*quotes"),
+        (b"PK\3\4" + bytes(26) + b"[Content_Types].xml", "spreadsheet"),
+    ],
+)
+def test_what_is_not_a_table_is_explained(read, data, message):
+    with pytest.raises(FacetuiError, match=message):
+        read(data)
+
+
+def test_a_header_is_found_under_a_title_in_any_case_and_order():
+    rows = [Row(1, ["Faces"]), Row(2, ["X", "File Name"]), Row(3, ["4", "a.png"]), Row(4, ["X", "File Name"])]
+    names = {"path": ["path", "file_name"], "x": ["x"], "y": ["y"]}
+    assert find_header(rows, names, optional=["y"]) == ({"path": 1, "x": 0}, [rows[2]])
+    assert find_header(rows, names) is None

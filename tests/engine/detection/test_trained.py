@@ -1,0 +1,136 @@
+import math
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+
+from facetui.engine.detection import stages
+from facetui.engine.detection.trained import DEFAULT_CUT, WEIGHTS, face_likeness, find_faces
+
+EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
+
+
+def test_the_astronaut_has_one_face_around_her_eyes_and_mouth(astronaut):
+    (face,) = find_faces(astronaut)
+    assert all(face.box.holds(*point) for point in EYES_AND_MOUTH)
+    assert 90 < face.box.width < 140
+
+
+def test_colour_plays_no_part_and_dimness_little(astronaut):
+    (face,) = find_faces(astronaut)
+    assert find_faces(astronaut.convert("L")) == [face]
+    (dim,) = find_faces(astronaut.point(lambda value: value // 4))
+    np.testing.assert_allclose(dim.pose, face.pose, atol=2)
+
+
+def test_the_group_has_six_faces_by_falling_score(group):
+    scores = [face.score for face in find_faces(group)]
+    assert len(scores) == 6
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_a_lower_cut_only_adds_and_a_higher_one_only_removes(group):
+    usual, more = find_faces(group), find_faces(group, min_score=-3)
+    assert [face for face in more if face.score >= DEFAULT_CUT] == usual
+    assert find_faces(group, min_score=usual[2].score) == usual[:3]
+
+
+@pytest.mark.parametrize("degrees", [-20, 20])
+def test_the_pose_turns_with_the_picture(astronaut, degrees):
+    upright = find_faces(astronaut)[0].pose
+    turned = find_faces(astronaut.rotate(-degrees, Image.Resampling.BICUBIC, center=upright[:2]))[0].pose
+    assert math.degrees(turned.tilt - upright.tilt) == pytest.approx(degrees, abs=3)
+    np.testing.assert_allclose(turned[:3], upright[:3], atol=3)
+
+
+@pytest.mark.parametrize("scale", [0.27, 0.45, 0.7, 1.9])
+def test_the_pose_scales_with_the_picture(astronaut, scale):
+    side = round(512 * scale)
+    scaled = find_faces(astronaut.resize((side, side)))[0].pose
+    np.testing.assert_allclose(np.array(scaled[:3]) * 512 / side, find_faces(astronaut)[0].pose[:3], atol=4)
+
+
+@pytest.mark.parametrize("corners", [(185, 80, 512, 512), (0, 0, 265, 165), (185, 80, 265, 165)])
+def test_a_face_may_touch_or_fill_the_edges(astronaut, corners):
+    part = astronaut.crop(corners)
+    box = find_faces(part)[0].box
+    assert all(box.holds(x - corners[0], y - corners[1]) for x, y in EYES_AND_MOUTH)
+    assert box == box.within(part.size)
+
+
+def test_every_sample_head_is_one_face(heads):
+    assert [len(find_faces(Image.fromarray(head))) for head in heads] == [1] * 40
+
+
+@pytest.mark.parametrize("size", [(1, 1), (13, 13), (17, 17), (3, 900), (900, 20), (200, 200)])
+def test_flat_and_noisy_pictures_of_any_shape_have_no_face(size):
+    noise = np.random.default_rng(0).integers(0, 256, size[::-1], dtype=np.uint8)
+    assert find_faces(Image.new("L", size, 128)) == []
+    assert find_faces(Image.fromarray(noise)) == []
+
+
+def test_the_least_size_leaves_out_smaller_faces_only(astronaut):
+    photo = astronaut.copy()
+    photo.paste(astronaut.resize((200, 200)), (312, 312))
+    small, large = sorted(find_faces(photo), key=lambda face: face.pose.side)
+    for min_size in (int(small.pose.side) + 5, 80, int(large.pose.side) - 5):
+        (face,) = find_faces(photo, min_size=min_size)
+        np.testing.assert_allclose(face.pose, large.pose, atol=2)
+    assert find_faces(photo, min_size=10_000) == []
+
+
+def test_the_smallest_faces_are_found_at_no_extra_cost(group):
+    small = group.reduce(3)
+    assert len(find_faces(small)) == 6
+    assert find_faces(small, min_size=5) == find_faces(small)
+
+
+def test_strips_leave_no_seams(group, monkeypatch):
+    expected = [face.box for face in find_faces(group)]
+    monkeypatch.setattr(stages, "_STRIP_PIXELS", 1)
+    assert [face.box for face in find_faces(group)] == expected
+
+
+def test_working_memory_is_a_few_bytes_a_pixel(astronaut):
+    photo = astronaut.convert("L").resize((2400, 2400))
+    tracemalloc.start()
+    find_faces(photo)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 2400**2
+
+
+def test_threads_do_not_disturb_each_other(astronaut, group):
+    photos = [astronaut, group, ImageOps.mirror(group)] * 2
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(find_faces, photos)) == list(map(find_faces, photos))
+
+
+def test_progress_can_cancel(astronaut):
+    def cancel(stage, done, total):
+        if done:
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        find_faces(astronaut, progress=cancel)
+
+
+def test_loose_and_tight_crops_are_more_like_faces_than_anything_else(astronaut, heads):
+    grey = np.asarray(astronaut.convert("L"))
+    others = grey[192:].reshape(5, 64, 8, 64).swapaxes(1, 2).reshape(-1, 64, 64)
+    flat = np.full((2, 64, 64), [[[0]], [[255]]], np.uint8)
+    best_other = face_likeness(np.concatenate([others, flat])).max()
+    assert face_likeness(heads).min() > best_other
+    assert np.quantile(face_likeness(heads[:, 38:102, 14:78]), 0.05) > best_other
+
+
+def test_likeness_takes_any_number_and_size_of_faces(heads):
+    assert face_likeness(heads[:0]).shape == (0,)
+    assert np.isfinite(face_likeness(heads[:, :2, :2])).all()
+    np.testing.assert_allclose(face_likeness(heads[35:36]), face_likeness(heads)[35:36], atol=1e-3)
+
+
+def test_the_weights_are_small():
+    assert WEIGHTS.stat().st_size < 1_000_000
