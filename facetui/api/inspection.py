@@ -9,10 +9,11 @@ from facetui.engine.alignment.framing import Source
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Option, alternatives, number, whole
 from facetui.engine.course.formats import read_face_file, read_face_file_as_it_is, skew_note
-from facetui.engine.data.sources import open_file, resolve
+from facetui.engine.data.sources import open_file
 from facetui.engine.inspection import morphing
 from facetui.engine.inspection.basis import Basis, basis
 from facetui.engine.inspection.explanation import Explanation, explanation

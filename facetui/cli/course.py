@@ -11,13 +11,13 @@ from facetui.cli.output import Output
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import POSITIVE, Size, number, one_of, whole
 from facetui.engine.core.text import plain
 from facetui.engine.course import formats, program
 from facetui.engine.data.images import read_image
 from facetui.engine.data.lists import listed_paths
 from facetui.engine.data.saving import save_image
-from facetui.engine.data.sources import resolve
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.inspection.morphing import blend
 from facetui.engine.inspection.viewer import Viewer

@@ -12,9 +12,10 @@ from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained, replacing
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE, require_memory
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import Size
 from facetui.engine.course.faces import course_recipe
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file, resolve
+from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 from facetui.engine.recognition.facespace import FaceSpace
 
 _INT = struct.Struct("<i")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_FACES
+from facetui.engine.core.paths import SAMPLE, resolve
 from facetui.engine.data.folders import Role, Skipped, Tree, roles, walk
 from facetui.engine.data.lists import listed_paths, prefix, read_list
 from facetui.engine.data.names import (
@@ -22,7 +23,7 @@ from facetui.engine.data.names import (
     natural_key,
     person_finder,
 )
-from facetui.engine.data.sources import HEAD_BYTES, SAMPLE, mistaken_kind, open_file, resolve
+from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 
 __all__ = ["Dataset", "Entry", "Skipped", "listed_paths", "natural_key", "open_dataset", "resolve"]
 

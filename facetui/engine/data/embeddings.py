@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.lists import Finder
 from facetui.engine.data.names import person_name
-from facetui.engine.data.sources import open_file, resolve
+from facetui.engine.data.sources import open_file
 
 _VECTORS = (
     "embeddings",

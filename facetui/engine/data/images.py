@@ -12,7 +12,8 @@ from PIL import Image, ImageFile, UnidentifiedImageError
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file, resolve
+from facetui.engine.core.paths import resolve
+from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 
 _ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262
 _TURNS = {

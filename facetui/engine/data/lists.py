@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.names import (
     PICTURE_EXTENSIONS,
     composed,
@@ -21,7 +22,6 @@ from facetui.engine.data.names import (
     may_be_picture,
     person_name,
 )
-from facetui.engine.data.sources import resolve
 from facetui.engine.data.table import (
     DELIMITERS,
     TOP_ROWS,

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.names import extension, person_name
-from facetui.engine.data.sources import resolve
 from facetui.engine.data.table import (
     TOP_ROWS,
     Row,

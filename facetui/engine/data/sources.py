@@ -8,9 +8,6 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
-from facetui.engine.core.files import StrPath
-
-SAMPLE = "@sample"
 HEAD_BYTES = 512
 _SMALL_FILE = 1 << 16  # read in one call, which is quicker than a decoder's many seeks
 
@@ -28,19 +25,6 @@ _KINDS = {
     rb".{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)": "a HEIC photo; convert it to JPEG",
     rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
 }
-
-
-def resolve(path: StrPath) -> str:
-    """The path with `~` and `@sample` expanded. `@sample/NAME` is a sample face or photo."""
-    text = os.fspath(path)
-    first, _, rest = text.replace(os.sep, "/").partition("/")
-    if first != SAMPLE:
-        return os.path.expanduser(text)  # noqa: PTH111 (Path raises for a file named like ~draft.png)
-    package = Path(__file__).parents[2]
-    data = package / "sample_data"
-    if not data.is_dir():  # a checkout, not an installed wheel
-        data = package.parent / "sample_data"
-    return str(data / rest if (data / rest).is_file() else data / "faces" / rest)
 
 
 def open_file(path: str) -> BinaryIO:

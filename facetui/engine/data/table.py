@@ -11,7 +11,8 @@ from typing import NamedTuple, TextIO
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file, resolve
+from facetui.engine.core.paths import resolve
+from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 
 DELIMITERS = "\t;,"
 TOP_ROWS = 50

@@ -13,8 +13,8 @@ from textual.content import Content
 from textual.widgets import Static
 
 import facetui
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import Option
-from facetui.engine.data.sources import resolve
 from facetui.render import curves
 from facetui.render.figures import counted, duration
 from facetui.render.models import model_facts
