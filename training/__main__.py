@@ -42,8 +42,8 @@ def main(faces: Path, scenes: Path, output: str, seed: int, effort: float) -> No
         tiles = np.array(
             [face.resize((TILE, TILE), Image.Resampling.BILINEAR) for face in read_folder(faces)]
         )
-        scout, judge = train(tiles, read_folder(scenes), seed, effort, click.echo)
-        arrays: dict[str, Any] = to_arrays("scout", scout) | to_arrays("judge", judge)
+        proposal, refinement = train(tiles, read_folder(scenes), seed, effort, click.echo)
+        arrays: dict[str, Any] = to_arrays("proposal", proposal) | to_arrays("refinement", refinement)
         with replacing(output) as stream:
             np.savez(stream, **arrays)
     except FacetuiError as error:

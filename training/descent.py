@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
-from facetui.engine.detection.convnet import Layer, Network, even_out, neighbourhoods, respond
+from facetui.engine.detection.convnet import Layer, Network, neighbourhoods, normalise_contrast, respond
 
 POSE_WEIGHT = 1.0
 WEIGHT_DECAY = 0.03
@@ -43,7 +43,7 @@ def loss_and_slope(outputs: Floats, corrections: Floats) -> tuple[float, Floats]
 
 def gradients(network: Network, batch: Batch) -> tuple[float, list[tuple[Floats, Floats]]]:
     """The loss, and by back-propagation its slope in each layer's weights and bias."""
-    seen = [even_out(neighbourhoods(batch.patches[..., None], network[0]))]
+    seen = [normalise_contrast(neighbourhoods(batch.patches[..., None], network[0]))]
     hidden = []
     for layer, following in pairwise(network):
         hidden.append(np.maximum(respond(layer, seen[-1]), 0))

@@ -9,7 +9,7 @@ from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.progress import blocks
 from facetui.engine.detection.convnet import Network
 from facetui.engine.detection.pyramid import Pyramid, rescale
-from facetui.engine.detection.stages import SCOUT_SIDE, examine, ladder, survey
+from facetui.engine.detection.stages import PROPOSAL_SIDE, propose, pyramid_scales, refine
 from training.examples import FACE_SIDE, TILE
 
 
@@ -20,24 +20,26 @@ def pyramids(scenes: Sequence[Image.Image], rng: np.random.Generator) -> Iterato
         if rng.random() < 0.3:
             scene = ImageOps.invert(scene)
         scene = rescale(scene, rng.uniform(0.9, 1.5))
-        if scales := ladder(scene.size, 0):
+        if scales := pyramid_scales(scene.size, 0):
             yield Pyramid(scene, scales)
 
 
 def random_tiles(pyramid: Pyramid, count: int, rng: np.random.Generator) -> Pixels:
     height, width = pyramid.levels[0].shape
-    sides = SCOUT_SIDE * (min(height, width) / SCOUT_SIDE) ** (rng.random(count) ** 2)
+    sides = PROPOSAL_SIDE * (min(height, width) / PROPOSAL_SIDE) ** (rng.random(count) ** 2)
     return _tiles(
         pyramid, np.column_stack([rng.random((count, 2)) * (width, height), sides, np.zeros(count)])
     )
 
 
-def scout_mistakes(pyramid: Pyramid, scout: Network, cut: float) -> Pixels:
-    return _tiles(pyramid, survey(scout, pyramid, cut))
+def false_proposals(pyramid: Pyramid, proposal: Network, cut: float) -> Pixels:
+    return _tiles(pyramid, propose(proposal, pyramid, cut))
 
 
-def judge_mistakes(pyramid: Pyramid, scout: Network, judge: Network, scout_cut: float, cut: float) -> Pixels:
-    scores, poses = examine(judge, pyramid, survey(scout, pyramid, scout_cut))
+def false_detections(
+    pyramid: Pyramid, proposal: Network, refinement: Network, proposal_cut: float, cut: float
+) -> Pixels:
+    scores, poses = refine(refinement, pyramid, propose(proposal, pyramid, proposal_cut))
     return _tiles(pyramid, poses[scores > cut])
 
 

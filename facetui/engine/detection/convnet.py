@@ -31,7 +31,7 @@ Network = Sequence[Layer]
 def run(network: Network, pictures: Floats) -> Floats:
     """Grey pictures (n, height, width) -> (n, rows, columns, 5), for every window that fits."""
     first, *others = network
-    maps = respond(first, even_out(neighbourhoods(pictures[..., None], first)))
+    maps = respond(first, normalise_contrast(neighbourhoods(pictures[..., None], first)))
     for layer in others:
         maps = respond(layer, neighbourhoods(np.maximum(maps, 0, out=maps), layer))
     return maps
@@ -54,7 +54,7 @@ def neighbourhoods(maps: Floats, layer: Layer) -> Floats:
     return runs.copy().view(maps.dtype)
 
 
-def even_out(seen: Floats) -> Floats:
+def normalise_contrast(seen: Floats) -> Floats:
     """Take brightness and contrast out of each neighbourhood (..., pixels), in place."""
     pixels = seen.shape[-1]
     flat = seen.reshape(-1, pixels)

@@ -1,4 +1,4 @@
-"""The trained detector's two stages: a scout that sweeps the picture, and a judge of what it turns up."""
+"""The trained detector's stages: a proposal network scans the picture, a refinement network checks."""
 
 import math
 
@@ -9,53 +9,53 @@ from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.detection.convnet import Network, corrected, run
 from facetui.engine.detection.pyramid import Pyramid, grid, read_at
 
-SCOUT_SIDE = 24
-"""Pixels in the side of the scout's window, which is a face's square."""
-SCOUT_STRIDE = 4
-JUDGE_SIDE = 32
-JUDGE_VIEW = 8 / 7
-"""The judge sees this many times a face's square, to take in the outline of the head."""
-JUDGE_BATCH = 32
+PROPOSAL_SIDE = 24
+"""Pixels in the side of the proposal network's window, which is a face's square."""
+PROPOSAL_STRIDE = 4
+REFINEMENT_SIDE = 32
+REFINEMENT_VIEW = 8 / 7
+"""The refinement network sees this many times a face's square, to take in the outline of the head."""
+REFINEMENT_BATCH = 32
 
 LEVELS_PER_OCTAVE = 3
 
 _OVERHANG = 6  # pixels by which a window may leave its level
-_STRIP_PIXELS = 100_000  # the scout's working arrays for this many stay in cache
-_WIDENED = np.array([1, 1, JUDGE_VIEW, 1])
+_STRIP_PIXELS = 100_000  # the proposal network's working arrays for this many stay in cache
+_WIDENED = np.array([1, 1, REFINEMENT_VIEW, 1])
 _MIRRORED = np.array([1, -1, 1, 1, -1], np.float32)
 
 
-def ladder(image_size: tuple[int, int], first: int) -> list[float]:
-    """A pyramid's scales from rung `first`, where rung 0 is 1, until one window spans the picture."""
-    last = math.floor(LEVELS_PER_OCTAVE * math.log2(min(image_size) / (SCOUT_SIDE - 2 * _OVERHANG + 1)))
-    rungs = (divmod(rung, LEVELS_PER_OCTAVE) for rung in range(first, last + 1))
+def pyramid_scales(image_size: tuple[int, int], first: int) -> list[float]:
+    """A pyramid's scales from level `first`, where level 0 is 1, until one window spans the picture."""
+    last = math.floor(LEVELS_PER_OCTAVE * math.log2(min(image_size) / (PROPOSAL_SIDE - 2 * _OVERHANG + 1)))
+    levels = (divmod(level, LEVELS_PER_OCTAVE) for level in range(first, last + 1))
     # In this form, scales an octave apart differ by a factor of exactly two.
-    return [math.ldexp(2 ** (-step / LEVELS_PER_OCTAVE), -octave) for octave, step in rungs]
+    return [math.ldexp(2 ** (-step / LEVELS_PER_OCTAVE), -octave) for octave, step in levels]
 
 
-def survey(scout: Network, pyramid: Pyramid, cut: float, progress: Progress = silent) -> Floats:
-    """Poses (n, 4) of all that the scout turns up. The finest level is there for the judge alone."""
+def propose(proposal: Network, pyramid: Pyramid, cut: float, progress: Progress = silent) -> Floats:
+    """Poses (n, 4) of the candidates. The finest level is not scanned: it is there for refinement."""
     found = [np.empty((0, 4))]
     areas = [level.size for level in pyramid.levels[1:]]
     for done, (level, scale) in enumerate(zip(pyramid.levels[1:], pyramid.scales[1:], strict=True)):
         progress("Looking for faces", sum(areas[:done]), sum(areas))
-        found.append(_sweep(scout, level, cut) / [scale, scale, scale, 1])
+        found.append(_scan(proposal, level, cut) / [scale, scale, scale, 1])
     return np.concatenate(found)
 
 
-def _sweep(scout: Network, level: Pixels, cut: float) -> Floats:
+def _scan(proposal: Network, level: Pixels, cut: float) -> Floats:
     """Poses (n, 4) in this level, from the windows that beat `cut` and their neighbours."""
     padded = np.pad(level, _OVERHANG, mode="edge")
-    rows = (len(padded) - SCOUT_SIDE) // SCOUT_STRIDE + 1
+    rows = (len(padded) - PROPOSAL_SIDE) // PROPOSAL_STRIDE + 1
     strips = (
-        padded[None, some.start * SCOUT_STRIDE : (some.stop - 1) * SCOUT_STRIDE + SCOUT_SIDE]
-        for some in blocks(rows, max(_STRIP_PIXELS // (SCOUT_STRIDE * padded.shape[1]), 24))
+        padded[None, some.start * PROPOSAL_STRIDE : (some.stop - 1) * PROPOSAL_STRIDE + PROPOSAL_SIDE]
+        for some in blocks(rows, max(_STRIP_PIXELS // (PROPOSAL_STRIDE * padded.shape[1]), 24))
     )
-    outputs = np.concatenate([run(scout, strip.astype(np.float32))[0] for strip in strips])
+    outputs = np.concatenate([run(proposal, strip.astype(np.float32))[0] for strip in strips])
     row, column = _peaks(outputs[..., 0], cut)
     windows = np.zeros((len(row), 4))
-    windows[:, :2] = np.column_stack([column, row]) * SCOUT_STRIDE + SCOUT_SIDE / 2 - _OVERHANG
-    windows[:, 2] = SCOUT_SIDE
+    windows[:, :2] = np.column_stack([column, row]) * PROPOSAL_STRIDE + PROPOSAL_SIDE / 2 - _OVERHANG
+    windows[:, 2] = PROPOSAL_SIDE
     return corrected(windows, outputs[row, column, 1:])
 
 
@@ -74,26 +74,26 @@ def standardise(patches: Floats) -> Floats:
     return np.asarray(patches * (50 / (patches.std(axis=(1, 2), keepdims=True) + 2)))
 
 
-def examine(
-    judge: Network, pyramid: Pyramid, poses: Floats, *, mirror: bool = False, progress: Progress = silent
+def refine(
+    refinement: Network, pyramid: Pyramid, poses: Floats, *, mirror: bool = False, progress: Progress = silent
 ) -> tuple[Floats, Floats]:
-    """The judge's scores (n,) and better poses (n, 4); with `mirror`, averaged with the mirror images'."""
+    """Scores (n,) and corrected poses (n, 4); with `mirror`, averaged with the mirror images'."""
     outputs = np.empty((len(poses), 5), np.float32)
-    for some in blocks(len(poses), JUDGE_BATCH, "Checking faces", progress):
-        outputs[some] = _opinions(judge, pyramid.patches(poses[some] * _WIDENED, JUDGE_SIDE), mirror)
+    for some in blocks(len(poses), REFINEMENT_BATCH, "Checking faces", progress):
+        outputs[some] = _outputs(refinement, pyramid.patches(poses[some] * _WIDENED, REFINEMENT_SIDE), mirror)
     return outputs[:, 0], corrected(poses, outputs[:, 1:])
 
 
-def examine_each(
-    judge: Network, pictures: Pixels, poses: Floats, *, mirror: bool = False
+def refine_each(
+    refinement: Network, pictures: Pixels, poses: Floats, *, mirror: bool = False
 ) -> tuple[Floats, Floats]:
-    """As `examine`, for one pose in each of a batch of small pictures (n, height, width)."""
-    outputs = _opinions(judge, read_at(pictures, *grid(poses * _WIDENED, JUDGE_SIDE)), mirror)
+    """As `refine`, for one pose in each of a batch of small pictures (n, height, width)."""
+    outputs = _outputs(refinement, read_at(pictures, *grid(poses * _WIDENED, REFINEMENT_SIDE)), mirror)
     return outputs[:, 0], corrected(poses, outputs[:, 1:])
 
 
-def _opinions(judge: Network, patches: Floats, mirror: bool) -> Floats:
-    """Patches (n, JUDGE_SIDE, JUDGE_SIDE) -> (n, 5)."""
+def _outputs(refinement: Network, patches: Floats, mirror: bool) -> Floats:
+    """Patches (n, REFINEMENT_SIDE, REFINEMENT_SIDE) -> (n, 5)."""
     patches = standardise(patches)
-    outputs = run(judge, patches)[:, 0, 0]
-    return (outputs + run(judge, patches[:, :, ::-1])[:, 0, 0] * _MIRRORED) / 2 if mirror else outputs
+    outputs = run(refinement, patches)[:, 0, 0]
+    return (outputs + run(refinement, patches[:, :, ::-1])[:, 0, 0] * _MIRRORED) / 2 if mirror else outputs

@@ -7,9 +7,14 @@ import pytest
 from PIL import Image, ImageOps
 
 from facetui.engine.detection import stages
-from facetui.engine.detection.trained import DEFAULT_CUT, WEIGHTS, face_likeness, find_faces
+from facetui.engine.detection.boxes import Square
+from facetui.engine.detection.trained import DEFAULT_CUT, WEIGHTS, face_likeness, find_faces, refine_square
 
 EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
+
+
+def plain(faces):
+    return [face._replace(landmarks=face.landmarks.tolist()) for face in faces]
 
 
 def test_the_astronaut_has_one_face_around_her_eyes_and_mouth(astronaut):
@@ -20,7 +25,7 @@ def test_the_astronaut_has_one_face_around_her_eyes_and_mouth(astronaut):
 
 def test_colour_plays_no_part_and_dimness_little(astronaut):
     (face,) = find_faces(astronaut)
-    assert find_faces(astronaut.convert("L")) == [face]
+    assert plain(find_faces(astronaut.convert("L"))) == plain([face])
     (dim,) = find_faces(astronaut.point(lambda value: value // 4))
     np.testing.assert_allclose(dim.pose, face.pose, atol=2)
 
@@ -32,9 +37,9 @@ def test_the_group_has_six_faces_by_falling_score(group):
 
 
 def test_a_lower_cut_only_adds_and_a_higher_one_only_removes(group):
-    usual, more = find_faces(group), find_faces(group, min_score=-3)
+    usual, more = plain(find_faces(group)), plain(find_faces(group, min_score=-3))
     assert [face for face in more if face.score >= DEFAULT_CUT] == usual
-    assert find_faces(group, min_score=usual[2].score) == usual[:3]
+    assert plain(find_faces(group, min_score=usual[2].score)) == usual[:3]
 
 
 @pytest.mark.parametrize("degrees", [-20, 20])
@@ -84,7 +89,7 @@ def test_the_least_size_leaves_out_smaller_faces_only(astronaut):
 def test_the_smallest_faces_are_found_at_no_extra_cost(group):
     small = group.reduce(3)
     assert len(find_faces(small)) == 6
-    assert find_faces(small, min_size=5) == find_faces(small)
+    assert plain(find_faces(small, min_size=5)) == plain(find_faces(small))
 
 
 def test_strips_leave_no_seams(group, monkeypatch):
@@ -105,7 +110,7 @@ def test_working_memory_is_a_few_bytes_a_pixel(astronaut):
 def test_threads_do_not_disturb_each_other(astronaut, group):
     photos = [astronaut, group, ImageOps.mirror(group)] * 2
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(find_faces, photos)) == list(map(find_faces, photos))
+        assert list(map(plain, pool.map(find_faces, photos))) == [plain(find_faces(each)) for each in photos]
 
 
 def test_progress_can_cancel(astronaut):
@@ -130,6 +135,19 @@ def test_likeness_takes_any_number_and_size_of_faces(heads):
     assert face_likeness(heads[:0]).shape == (0,)
     assert np.isfinite(face_likeness(heads[:, :2, :2])).all()
     np.testing.assert_allclose(face_likeness(heads[35:36]), face_likeness(heads)[35:36], atol=1e-3)
+
+
+def test_landmarks_lie_on_the_eyes_and_mouth(astronaut):
+    points = find_faces(astronaut)[0].landmarks
+    np.testing.assert_allclose([points[0], points[1], points[3:].mean(axis=0)], EYES_AND_MOUTH, atol=5)
+
+
+def test_an_expected_square_is_corrected_to_the_one_that_a_search_finds(heads):
+    scores, squares = refine_square(heads, Square(46, 64, 80), passes=2)
+    searched = np.array([find_faces(Image.fromarray(head))[0].pose for head in heads])
+    assert np.median(scores) > 8
+    assert np.median(np.abs(squares - searched)[:, :3]) < 1.5
+    assert np.median(refine_square(heads[:, ::-1], Square(46, 48, 80))[0]) < DEFAULT_CUT
 
 
 def test_the_weights_are_small():

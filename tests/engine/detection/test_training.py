@@ -58,4 +58,4 @@ def test_the_same_seed_trains_the_same_file(tmp_path, heads, astronaut):
 
     assert train(1) == train(1) != train(2)
     with np.load(tmp_path / "w.npz") as arrays:
-        assert run(from_arrays("judge", arrays), np.zeros((1, 32, 32), np.float32)).shape == (1, 1, 1, 5)
+        assert run(from_arrays("refinement", arrays), np.zeros((1, 32, 32), np.float32)).shape == (1, 1, 1, 5)
