@@ -3,19 +3,18 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from facetui.engine.alignment.framing import Source
-from facetui.engine.alignment.loading import InMemory, nothing_readable
+from facetui.engine.alignment.loading import nothing_readable
 from facetui.engine.core.errors import FacetuiError, FacetuiWarning
 from facetui.engine.core.files import StrPath
-from facetui.engine.data.dataset import Dataset, Entry, Skipped, open_dataset
-from facetui.engine.data.names import natural_key, person_name
+from facetui.engine.data.dataset import Dataset, InMemory, Skipped, open_dataset
+from facetui.engine.data.names import person_name
+from facetui.engine.data.samples import Source
 
 if TYPE_CHECKING:
     from facetui.engine.recognition.model import Model
@@ -103,29 +102,26 @@ def one_of(picture: Source) -> Source:
     return found[0]
 
 
-def datasets_of(pictures: Pictures, person: str | None) -> list[Dataset]:
+def datasets_of(pictures: Pictures, person: str | None, *, labelled: bool = True) -> list[Dataset]:
     """A data set for each argument; a single picture makes a data set of one."""
     if not (found := each_of(pictures)):
         raise FacetuiError("no picture was given; give at least one")
     return [
-        InMemory.of([each], [""]) if isinstance(each, np.ndarray) else open_dataset(each, person=person)
+        InMemory.of([each])
+        if isinstance(each, np.ndarray)
+        else open_dataset(each, person=person, labelled=labelled)
         for each in found
     ]
 
 
 def unlabelled(pictures: Pictures) -> list[Dataset]:
     """As `datasets_of`, where people do not matter: no picture is left out for its place among folders."""
-
-    def place(entry: Entry) -> list[tuple[str, str]]:
-        return [natural_key(part) for part in entry.path.rsplit("/", 1)]
-
-    datasets = datasets_of(pictures, ".+")
-    return [replace(each, entries=tuple(sorted(each.entries, key=place)), notes=()) for each in datasets]
+    return datasets_of(pictures, None, labelled=False)
 
 
 def require_read(datasets: Sequence[Dataset], unread: Sequence[Skipped]) -> None:
     """Raise for the first argument of which not one picture could be read."""
     failures = {each.path: each for each in unread}
     for dataset in datasets:
-        if all(entry.path in failures for entry in dataset.entries):
-            raise nothing_readable(dataset, [failures[dataset.entries[0].path]])
+        if all(sample.path in failures for sample in dataset.samples):
+            raise nothing_readable(dataset, [failures[dataset.samples[0].path]])

@@ -6,11 +6,11 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
-from facetui.engine.alignment.loading import nothing_readable, sources
+from facetui.engine.alignment.loading import nothing_readable
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Dataset
+from facetui.engine.data.dataset import Dataset, sources
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.inspection.finding import Finder, Sighting
 from facetui.engine.inspection.photos import Detections, Refused, gather, sight
@@ -78,8 +78,8 @@ def _report_refusals(
     """Raise for the first argument of which not one picture gave an answer; else tell of those left out."""
     rest, skipped = iter(results), []
     for dataset in datasets:
-        refused = [each for each in islice(rest, len(dataset.entries)) if isinstance(each, Refused)]
-        if len(refused) == len(dataset.entries):
+        refused = [each for each in islice(rest, len(dataset.samples)) if isinstance(each, Refused)]
+        if len(refused) == len(dataset.samples):
             if grey := [each.skipped for each in refused if each.is_grey]:
                 raise FacetuiError(f"cannot use {grey[0].path}: {grey[0].reason}")
             raise nothing_readable(dataset, [each.skipped for each in refused])

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facetui.api.arguments import Notice, name_of, one_of, warn
-from facetui.engine.alignment.framing import Source
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
@@ -13,6 +12,7 @@ from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Option, alternatives, number, whole
 from facetui.engine.course.formats import read_face_file, read_face_file_as_it_is, skew_note
+from facetui.engine.data.samples import Source
 from facetui.engine.data.sources import open_file
 from facetui.engine.inspection import morphing
 from facetui.engine.inspection.basis import Basis, basis

@@ -20,12 +20,12 @@ from facetui.api.arguments import (
 )
 from facetui.engine.alignment import autocrop
 from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.framing import Source
-from facetui.engine.alignment.loading import InMemory, load_like, sources
+from facetui.engine.alignment.loading import load_like
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Dataset, Entry
+from facetui.engine.data.dataset import Dataset, InMemory, sources
+from facetui.engine.data.samples import Source
 from facetui.engine.recognition import answers as recognition
 from facetui.engine.recognition import model as training
 from facetui.engine.recognition.answers import Answer, Verification
@@ -81,7 +81,7 @@ def enroll(
             _require_names(dataset, person)
         else:
             dataset = replace(
-                dataset, entries=tuple(Entry(each.path, name) for each in dataset.entries), notes=()
+                dataset, samples=tuple(replace(each, person=name) for each in dataset.samples), notes=()
             )
         loaded = load_like(dataset, model.framing, progress)
         tell(notice, loaded.skipped, loaded.doubts)
@@ -145,7 +145,7 @@ def verify(
 def _require_names(dataset: Dataset, pattern: str | None) -> None:
     if isinstance(dataset, InMemory) or (dataset.single and pattern is None):
         raise FacetuiError(f"say who is in {dataset.source} with --as NAME")
-    names = [entry.person for entry in dataset.entries]
+    names = dataset.labels
     if dataset.notes and pattern is None and len(set(names)) == len(names) and all(map(str.isdigit, names)):
         raise FacetuiError(
             f"the pictures in {dataset.source} are only numbered: if they show one person give --as NAME, "

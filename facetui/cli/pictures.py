@@ -66,7 +66,7 @@ def show(inputs: tuple[str, ...], rows: int | None, format: str, graphics: Any) 
     from facetui.render.figures import short_path
 
     out, datasets = Output(format, graphics, always_pictures=True), unlabelled(inputs)
-    paths = [entry.path for each in datasets for entry in each.entries]
+    paths = [entry.path for each in datasets for entry in each.samples]
     rows = rows or (_THUMBNAIL_ROWS if paths[1:] else min(max(shutil.get_terminal_size().lines - 4, 4), 40))
     portraits, facts, unread = [], [], []
     for path in paths:

@@ -11,19 +11,18 @@ from facetui.engine.alignment.framing import (
     TRUSTED,
     FromPhotos,
     LikeCrops,
-    Source,
     Whole,
     may_be_photos,
-    open_picture,
     photo_faces,
 )
-from facetui.engine.alignment.loading import STAGE, Loaded, load_like, main_faces, sources, stacked
+from facetui.engine.alignment.loading import STAGE, Loaded, load_like, main_faces, stacked
 from facetui.engine.core.arrays import Flags
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.sampling import evenly
-from facetui.engine.data.dataset import Dataset
-from facetui.engine.data.images import ImageError
+from facetui.engine.data.dataset import Dataset, sources
+from facetui.engine.data.images import ImageError, open_picture
+from facetui.engine.data.samples import Source
 from facetui.engine.recognition.recipe import Recipe
 
 _VOTERS = 7  # pictures, to tell photos from crops

@@ -1,28 +1,22 @@
 """From a picture to its faces: whole if it is a face crop, else cut out of the photo."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from facetui.engine.core.arrays import Flags, Ints, Pixels
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.sampling import evenly
 from facetui.engine.core.settings import Size
-from facetui.engine.data.images import Decoded, from_array, read_image
+from facetui.engine.data.images import Decoded, open_picture
+from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection, main_face_first, main_face_is_clear
 
 if TYPE_CHECKING:
     from facetui.engine.alignment.cutting import Frame
 
-Source = StrPath | NDArray[Any]
-"""A picture: its path, or its pixels."""
-
-_ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
 _FACES_ACROSS = 50  # a face smaller than this share of a photo is too small to recognise
 _EXAMPLES = 24  # crops, to learn how they frame a face
 _NO_FACE = -3.5  # the detector's log odds: nearly all scenery is under this, and hardly any face
@@ -37,17 +31,6 @@ class Face(NamedTuple):
     colour: tuple[float, ...]  # mean red, green and blue
     box: Box | None = None  # in the upright picture; None where all of it was used
     is_main: bool = True  # clearly the picture's main face
-
-
-def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> Decoded:
-    if isinstance(source, np.ndarray):
-        image = from_array(source)
-        return Decoded(image, image.size)
-    return read_image(source, at_least=at_least)
-
-
-def source_name(source: Source) -> str:
-    return "array" if isinstance(source, np.ndarray) else os.fspath(source)
 
 
 def faces_in(image: Image.Image) -> list[Detection]:

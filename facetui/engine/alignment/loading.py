@@ -1,52 +1,23 @@
 """Decoding a data set into a stack of faces."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 
 from facetui.engine.alignment.faces import Faces, is_flat
-from facetui.engine.alignment.framing import (
-    Face,
-    FromPhotos,
-    Source,
-    Whole,
-)
+from facetui.engine.alignment.framing import Face, FromPhotos, Whole
 from facetui.engine.core.arrays import Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Dataset, Entry, Skipped
+from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.images import ImageError
+from facetui.engine.data.samples import Source
 
 STAGE = "Reading pictures"
-
-
-@dataclass(frozen=True)
-class InMemory(Dataset):
-    """Pictures and names that a program passed in. An array's path is a made-up key to `arrays`."""
-
-    arrays: Mapping[str, Source] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, pictures: Sequence[Source], names: Sequence[str]) -> Self:
-        if len(pictures) != len(names) or not len(names):
-            raise FacetuiError(
-                f"there are {len(pictures)} pictures and {len(names)} names; give one name each"
-            )
-        paths = [
-            f"array {n}" if isinstance(each, np.ndarray) else str(each) for n, each in enumerate(pictures)
-        ]
-        entries = tuple(Entry(path, name) for path, name in zip(paths, names, strict=True))
-        return cls("arrays", "arrays", entries, arrays=dict(zip(paths, pictures, strict=True)))
-
-
-def sources(dataset: Dataset) -> list[Source]:
-    arrays = dataset.arrays if isinstance(dataset, InMemory) else {}
-    return [arrays.get(entry.path, entry.path) for entry in dataset.entries]
 
 
 @dataclass(frozen=True)
@@ -54,7 +25,7 @@ class Loaded:
     """A data set's faces, one for each picture that could be read."""
 
     faces: Faces
-    entries: Ints  # (faces,) index into the data set's entries
+    entries: Ints  # (faces,) index into the data set's samples
     framing: Whole  # how further pictures are made to match
     skipped: list[Skipped]  # could not be read
     doubts: list[Skipped]  # were read, but are flat, or have no face or no clear main face
@@ -78,7 +49,7 @@ def read_faces(framing: Whole, most: int | None, source: Source) -> list[Face] |
 
 def nothing_readable(dataset: Dataset, skipped: Sequence[Skipped]) -> FacetuiError:
     path, reason = skipped[0]
-    if len(dataset.entries) == 1:
+    if len(dataset.samples) == 1:
         return ImageError(path, reason)
     return FacetuiError(f"no picture in {dataset.source} can be read; the first, {path}: {reason}")
 
@@ -98,8 +69,8 @@ def stacked(dataset: Dataset, read: list[list[Face] | Skipped], framing: Whole) 
     stack, sizes = np.array(pixels), np.array(shapes, np.int32)
     cut = np.array([box is not None for box in boxes])
     faces = Faces(
-        [dataset.entries[entry].person for entry in kept],
-        [dataset.entries[entry].path for entry in kept],
+        [dataset.samples[entry].person or "" for entry in kept],
+        [dataset.samples[entry].path for entry in kept],
         stack,
         sizes,
         np.array(colours, np.float32),

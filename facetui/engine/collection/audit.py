@@ -76,7 +76,7 @@ class Audit:
 
 def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress: Progress = silent) -> Audit:
     """`quick` leaves out the search for near-duplicates and wrong labels."""
-    folds = _FOLDS if len(dataset.entries) <= _MANY else 2
+    folds = _FOLDS if len(dataset.samples) <= _MANY else 2
     experiment, recipe = Experiment(dataset, Protocol(folds=folds)), Recipe(crop=crop)
     material = experiment.material(recipe, progress)
     groups = defaultdict(list)

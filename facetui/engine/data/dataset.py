@@ -2,10 +2,13 @@
 
 import os
 from collections import defaultdict
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Self
+
+import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained
@@ -23,18 +26,21 @@ from facetui.engine.data.names import (
     natural_key,
     person_finder,
 )
+from facetui.engine.data.samples import Sample, Source
 from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 
-__all__ = ["Dataset", "Entry", "Skipped", "listed_paths", "natural_key", "open_dataset", "resolve"]
+__all__ = [
+    "Dataset",
+    "InMemory",
+    "Skipped",
+    "listed_paths",
+    "natural_key",
+    "open_dataset",
+    "resolve",
+    "sources",
+]
 
 _SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF87a", b"GIF89a")
-
-
-class Entry(NamedTuple):
-    """A picture's path, as it will be opened, and its person."""
-
-    path: str
-    person: str
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,56 @@ class Dataset:
 
     source: str
     name: str
-    entries: tuple[Entry, ...]
+    samples: tuple[Sample, ...]
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
-    listed: bool = False
-    """It came from a list file."""
     single: bool = False
     """It is one image file."""
 
+    @cached_property
+    def labels(self) -> list[str]:
+        """Each sample's person, for work that needs them all."""
+        people = [sample.person for sample in self.samples if sample.person is not None]
+        if len(people) < len(self.samples):
+            raise FacetuiError(f"the pictures of {self.source} need names; give each its person")
+        return people
 
-def open_dataset(source: StrPath, *, person: str | None = None) -> Dataset:
-    """List a folder, a list file, `@sample` or one picture. `person` is the pattern of --person."""
+
+@dataclass(frozen=True)
+class InMemory(Dataset):
+    """Pictures that a program passed in. An array's path is a made-up key to `arrays`."""
+
+    arrays: Mapping[str, Source] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, pictures: Sequence[Source], names: Sequence[str] | None = None) -> Self:
+        people = [None] * len(pictures) if names is None else names
+        if len(pictures) != len(people) or not len(people):
+            raise FacetuiError(
+                f"there are {len(pictures)} pictures and {len(people)} names; give one name each"
+            )
+        paths = [
+            f"array {n}" if isinstance(each, np.ndarray) else str(each) for n, each in enumerate(pictures)
+        ]
+        samples = tuple(map(Sample, paths, people))
+        return cls("arrays", "arrays", samples, arrays=dict(zip(paths, pictures, strict=True)))
+
+
+def sources(dataset: Dataset) -> list[Source]:
+    """What to decode for each sample."""
+    arrays = dataset.arrays if isinstance(dataset, InMemory) else {}
+    return [arrays.get(sample.path, sample.path) for sample in dataset.samples]
+
+
+def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool = True) -> Dataset:
+    """List a folder, a list file, `@sample` or one picture. `person` is the pattern of --person.
+
+    Unless `labelled`, no sample has a person, and none is left out for its place among the folders.
+    """
     given, path = os.fspath(source), resolve(source)
     folder = os.path.isdir(path)  # noqa: PTH112 (Path takes "" for the working directory)
     single = not folder and _is_picture(path)
+    find_people = labelled and person is None
     notes: list[str] = []
     skipped: list[Skipped] = []
     if folder:
@@ -64,25 +106,23 @@ def open_dataset(source: StrPath, *, person: str | None = None) -> Dataset:
         tree, skipped = walk(root or os.curdir)
         if not tree:
             raise FacetuiError(_no_pictures(given, path))
-        entries = _laid_out(root, tree, notes, skipped if person is None else None)
+        samples = _laid_out(root, tree, notes, skipped) if find_people else _unnamed(root, tree)
     elif single:
-        root = prefix(Path(path).parent)
-        entries = _laid_out(root, {(): [Path(path).name]}, [], None)
+        root, tree = prefix(Path(path).parent), {(): [Path(path).name]}
+        samples = _laid_out(root, tree, [], None) if find_people else _unnamed(root, tree)
     else:
-        root, entries = "", _from_list(path, notes)
-    if person is not None:
-        notes.clear()
-        entries = _renamed(entries, root, person, skipped)
-        notes += _doubts([entry.person for entry in entries], "--person")
-    if len(entries) > MAX_FACES:
+        root, samples = "", _from_list(path, notes, find_people)
+    if labelled and person is not None:
+        samples = _renamed(samples, root, person, skipped)
+        notes += _doubts([sample.person for sample in samples if sample.person], "--person")
+    if len(samples) > MAX_FACES:
         raise FacetuiError(f"{given} has more than the limit of {MAX_FACES:,} pictures; use a part of it")
     return Dataset(
         source=given,
         name=given if given == SAMPLE else _own_name(path),
-        entries=_ordered(entries),
+        samples=_ordered(samples),
         skipped=tuple(sorted(skipped, key=lambda item: natural_key(item.path))),
-        notes=(*dict.fromkeys(notes), *lookalikes(entry.person for entry in entries)),
-        listed=not folder and not single,
+        notes=(*dict.fromkeys(notes), *lookalikes(sample.person for sample in samples if sample.person)),
         single=single,
     )
 
@@ -106,14 +146,14 @@ def _is_picture(path: str) -> bool:
     return True
 
 
-def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | None) -> list[Entry]:
+def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | None) -> list[Sample]:
     """Name people by the layout. Stray pictures go to `skipped`, or without it are named like flat ones."""
-    entries: list[Entry] = []
+    samples: list[Sample] = []
     guesses: list[str] = []
     for place, role in roles(tree, notes):
         folder = root + "".join(name + os.sep for name in place)
         if isinstance(role, str):
-            entries += [Entry(folder + name, role) for name in tree[place]]
+            samples += [Sample(folder + name, role) for name in tree[place]]
         elif role is Role.STRAY and skipped is not None:
             reason = "it lies outside the layout of the other pictures; move it among its person's"
             skipped += [Skipped(folder + name, reason) for name in tree[place]]
@@ -123,40 +163,49 @@ def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | 
             if None in people:
                 notes.append(f"pictures with a camera's names were taken to be of {own}, after their folder")
             guesses += filter(None, people)
-            entries += [
-                Entry(folder + name, who or own) for name, who in zip(tree[place], people, strict=True)
+            samples += [
+                Sample(folder + name, who or own) for name, who in zip(tree[place], people, strict=True)
             ]
     notes += _doubts(guesses, "guessing people from file names")
-    return entries
+    return samples
 
 
-def _from_list(path: str, notes: list[str]) -> list[Entry]:
-    listed = read_list(path, notes)
-    if listed[0].person:
-        return [Entry(item.path, item.person) for item in listed]
+def _unnamed(root: str, tree: Tree) -> list[Sample]:
+    return [Sample(root + os.sep.join((*place, name))) for place, names in tree.items() for name in names]  # noqa: PTH118
+
+
+def _from_list(path: str, notes: list[str], find_people: bool) -> list[Sample]:
+    listed = [item.sample for item in read_list(path, notes, labelled=find_people)]
+    if listed[0].person or not find_people:
+        return listed
     # Paths alone are named as they would be in a folder that held just them.
-    folders: dict[str, dict[str, str]] = defaultdict(dict)
+    folders: dict[str, dict[str, Sample]] = defaultdict(dict)
     for item in listed:
         folder, name = os.path.split(item.path)
-        folders[folder][name] = item.path
+        folders[folder][name] = item
     whole = {folder: os.path.abspath(folder) for folder in folders}  # noqa: PTH100 (links keep their names)
     root = Path(os.path.commonpath(list(whole.values())))
     tree: Tree = defaultdict(list)
-    paths = {}
+    at = {}
     for folder, files in folders.items():
         tree[Path(whole[folder]).relative_to(root).parts] += files
         start = prefix(whole[folder])
-        paths.update({start + name: found for name, found in files.items()})
-    return [Entry(paths[file], person) for file, person in _laid_out(prefix(root), tree, notes, None)]
+        at.update({start + name: found for name, found in files.items()})
+    named = _laid_out(prefix(root), tree, notes, None)
+    return [replace(at[sample.path], person=sample.person) for sample in named]
 
 
-def _renamed(entries: list[Entry], root: str, pattern: str, skipped: list[Skipped]) -> list[Entry]:
+def _renamed(samples: list[Sample], root: str, pattern: str, skipped: list[Skipped]) -> list[Sample]:
     find = person_finder(pattern)
-    named = [Entry(path, find(path.removeprefix(root).replace(os.sep, "/"))) for path, _ in entries]
-    if not any(entry.person for entry in named):
-        raise FacetuiError(f"--person {pattern} matches no file's name, such as {Path(min(named).path).name}")
-    skipped += [Skipped(path, "--person does not match its name") for path, person in named if not person]
-    return [entry for entry in named if entry.person]
+    named = [
+        Sample(each.path, find(each.path.removeprefix(root).replace(os.sep, "/")), each.attributes)
+        for each in samples
+    ]
+    if not any(sample.person for sample in named):
+        example = Path(min(sample.path for sample in named)).name
+        raise FacetuiError(f"--person {pattern} matches no file's name, such as {example}")
+    skipped += [Skipped(each.path, "--person does not match its name") for each in named if not each.person]
+    return [sample for sample in named if sample.person]
 
 
 def _doubts(people: list[str], how: str) -> list[str]:
@@ -168,14 +217,15 @@ def _doubts(people: list[str], how: str) -> list[str]:
     return [f"{how} {outcome}; if that is wrong, give each person a folder or choose a --person REGEX"]
 
 
-def _ordered(entries: list[Entry]) -> tuple[Entry, ...]:
+def _ordered(samples: list[Sample]) -> tuple[Sample, ...]:
     key = cache(natural_key)  # people, folders and often file names repeat
 
-    def position(entry: Entry) -> tuple[str, ...]:
-        folder, _, name = entry.path.rpartition(os.sep)
-        return key(entry.person) + key(folder) + key(name)
+    def position(sample: Sample) -> tuple[str, ...]:
+        folder, _, name = sample.path.rpartition(os.sep)
+        return key(sample.person or "") + key(folder) + key(name)
 
-    return tuple(sorted(dict.fromkeys(entries), key=position))
+    distinct = {(sample.path, sample.person): sample for sample in reversed(samples)}
+    return tuple(sorted(distinct.values(), key=position))
 
 
 def _own_name(path: str) -> str:

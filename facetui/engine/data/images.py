@@ -13,8 +13,10 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
 from facetui.engine.core.paths import resolve
+from facetui.engine.data.samples import Source
 from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 
+_ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
 _ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -48,6 +50,14 @@ class Decoded(NamedTuple):
 
     image: Image.Image
     full_size: tuple[int, int]
+
+
+def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> Decoded:
+    """The picture in a file or an array."""
+    if isinstance(source, np.ndarray):
+        image = from_array(source)
+        return Decoded(image, image.size)
+    return read_image(source, at_least=at_least)
 
 
 def read_image(path: StrPath, *, at_least: tuple[int, int] | None = None, grey: bool = False) -> Decoded:

@@ -22,6 +22,7 @@ from facetui.engine.data.names import (
     may_be_picture,
     person_name,
 )
+from facetui.engine.data.samples import Sample
 from facetui.engine.data.table import (
     DELIMITERS,
     TOP_ROWS,
@@ -42,11 +43,10 @@ _is_file = os.path.isfile  # a Path for each of a long list's lines would cost m
 
 
 class Listed(NamedTuple):
-    """A line of a list: the path as written and as found, and the person, or "" in a list of paths alone."""
+    """A line of a list: its path as written, and the sample. In a list of paths alone, that has no person."""
 
     written: str
-    path: str
-    person: str
+    sample: Sample
 
 
 class Finder:
@@ -95,10 +95,15 @@ def prefix(folder: StrPath) -> str:
 
 def listed_paths(path: StrPath) -> list[tuple[str, str]]:
     """Each path of a course list, as written and as found, in order. The working directory is tried first."""
-    return [(item.written, item.path) for item in read_list(resolve(path), [], here_first=True)]
+    return [
+        (written, sample.path)
+        for written, sample in read_list(resolve(path), [], labelled=False, here_first=True)
+    ]
 
 
-def read_list(path: str, notes: list[str], *, here_first: bool = False) -> list[Listed]:
+def read_list(
+    path: str, notes: list[str], *, labelled: bool = True, here_first: bool = False
+) -> list[Listed]:
     """The lines of a list, in order. What had to be assumed is added to `notes`."""
     finder = Finder(path, here_first=here_first)
     rows, column = _rows_and_path_column(path, finder)
@@ -110,7 +115,8 @@ def read_list(path: str, notes: list[str], *, here_first: bool = False) -> list[
     rows = [row for row in rows[start:] if row.cells != repeated and not _is_litter(row.cell(column))]
     if not rows:
         raise FacetuiError(f"{path} {_NO_PICTURES}")
-    person_column = _person_column(path, above, rows, column, notes)
+    person_column = _person_column(path, above, rows, column, notes) if labelled else None
+    titles = _attribute_titles(above, rows, {column, person_column})
     written = [row.cell(column) for row in rows]
     found = finder.find_all(written)
     tidy = cache(person_name)
@@ -118,10 +124,11 @@ def read_list(path: str, notes: list[str], *, here_first: bool = False) -> list[
     for row, text, file in zip(rows, written, found, strict=True):
         if file is None:
             raise line_error(path, row, _missing(text, found.count(None)))
-        person = "" if person_column is None else tidy(row.cell(person_column))
+        person = None if person_column is None else tidy(row.cell(person_column))
         if person_column is not None and (not person or "\n" in person):
             raise line_error(path, row, f"{quoted(text)} needs a person's name, on one line")
-        listed.append(Listed(text, file, person))
+        attributes = {title: composed(row.cell(at)) for title, at in titles.items()}
+        listed.append(Listed(text, Sample(file, person, attributes)))
     return listed
 
 
@@ -173,6 +180,14 @@ def _person_column(path: str, above: list[Row], rows: list[Row], column: int, no
     if person is not None and len(filled) > 1:
         notes.append(f"the people were taken from column {person + 1}; a header can name another `person`")
     return person
+
+
+def _attribute_titles(above: list[Row], rows: list[Row], used: set[int | None]) -> dict[str, int]:
+    """The further columns by title. Where there is no header they are `column 3` and so on."""
+    width = max(len(row.cells) for row in rows)
+    if above and len(header := above[-1].cells) >= width:
+        return {composed(title): at for at, title in enumerate(header) if title and at not in used}
+    return {f"column {at + 1}": at for at in range(width) if at not in used}
 
 
 def _is_path(cell: str) -> bool:

@@ -33,9 +33,9 @@ class Pairs:
 
 def read_pairs(path: StrPath, dataset: Dataset) -> Pairs:
     """Read `name i j` and `name i other j` lines, or lines of two paths, under an optional count."""
-    counts, rows, pairs = _parse(path, {entry.person for entry in dataset.entries})
+    counts, rows, pairs = _parse(path, set(dataset.labels))
     found = _locate(path, dataset, rows, pairs)
-    same = [dataset.entries[first].person == dataset.entries[second].person for first, second in found]
+    same = [dataset.labels[first] == dataset.labels[second] for first, second in found]
     for row, pair, alike in zip(rows, pairs, same, strict=True):
         if isinstance(pair[0], str) and row.cell(2).lower() in (_DIFFERENT if alike else _SAME):
             truth = "one person" if alike else "two people"
@@ -100,7 +100,7 @@ def _locate(
     absent: dict[Picture, Row] = {}
     for row, pair in zip(rows, pairs, strict=True):
         for picture in pair:
-            paths = sorted(dataset.entries[index].path for index in candidates(picture))
+            paths = sorted(dataset.samples[index].path for index in candidates(picture))
             if not paths:
                 absent.setdefault(picture, row)
             elif _stem(paths[0]) != _stem(paths[-1]):
@@ -118,13 +118,13 @@ def _locate(
 
 def _index(dataset: Dataset) -> Callable[[Picture], list[int]]:
     """A look-up of the entries that a picture may be, whatever their extension."""
-    stems = [_stem(person_name(entry.path).replace("\\", "/")) for entry in dataset.entries]
+    stems = [_stem(person_name(entry.path).replace("\\", "/")) for entry in dataset.samples]
     entries: dict[Picture, list[int]] = defaultdict(list)
-    for index, (entry, stem) in enumerate(zip(dataset.entries, stems, strict=True)):
+    for index, (person, stem) in enumerate(zip(dataset.labels, stems, strict=True)):
         name = stem.rpartition("/")[2]
         entries[name].append(index)
         if number := re.search(r"([0-9]+)\)?$", name):
-            entries[entry.person, int(number[1])].append(index)
+            entries[person, int(number[1])].append(index)
 
     def candidates(picture: Picture) -> list[int]:
         if not isinstance(picture, str):

@@ -8,11 +8,11 @@ import numpy as np
 from facetui.engine.alignment.autocrop import load
 from facetui.engine.alignment.faces import Faces
 from facetui.engine.alignment.framing import Whole
-from facetui.engine.alignment.loading import Loaded, load_like, sources
+from facetui.engine.alignment.loading import Loaded, load_like
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
-from facetui.engine.data.dataset import Dataset, Skipped
+from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.labels import label, originals, places
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
@@ -57,17 +57,14 @@ class Material:
     @cached_property
     def pool(self) -> Pool:
         # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
-        numbers = [
-            places(label([entry.person for entry in dataset.entries])[1])[loaded.entries] + 1
-            for dataset, loaded in self.parts
-        ]
+        numbers = [places(label(dataset.labels)[1])[loaded.entries] + 1 for dataset, loaded in self.parts]
         copies = originals(self.faces.checksums.tolist())
         return Pool(self.catalogue.labels, np.concatenate(numbers), copies, self.held)
 
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(
-            (f"{part} {dataset.entries[entry].person}", pictures[entry])
+            (f"{part} {dataset.labels[entry]}", pictures[entry])
             for part, (dataset, loaded) in enumerate(self.parts)
             for pictures in [sources(dataset)]
             for entry in loaded.entries.tolist()
@@ -81,7 +78,7 @@ class Material:
         wanted = np.array([pairs.first, pairs.second])
         if len(unread := np.setdiff1d(wanted, loaded.entries)):
             raise FacetuiError(
-                f"{path} names {dataset.entries[unread[0]].path}, which cannot be read; mend it"
+                f"{path} names {dataset.samples[unread[0]].path}, which cannot be read; mend it"
             )
         first, second = np.searchsorted(loaded.entries, wanted)
         return first, second, np.unique(pairs.fold, return_inverse=True)[1]

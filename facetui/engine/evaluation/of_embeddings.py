@@ -8,10 +8,11 @@ from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, blocks
-from facetui.engine.data.dataset import Dataset, Entry, natural_key
+from facetui.engine.data.dataset import Dataset, natural_key
 from facetui.engine.data.embeddings import Embeddings, read_embeddings
 from facetui.engine.data.labels import label, originals, places
 from facetui.engine.data.pairs import read_pairs
+from facetui.engine.data.samples import Sample
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.pairs import verify_pairs
@@ -42,7 +43,7 @@ def evaluate_embeddings(
     )
     name, origin, vectors = parts[0].name, Origin(str(path), str(protocol), seed, mark), for_cosine(vectors)
     if protocol.pairs:
-        pairs = read_pairs(protocol.pairs, Dataset(str(path), name, tuple(map(Entry, images, names))))
+        pairs = read_pairs(protocol.pairs, Dataset(str(path), name, tuple(map(Sample, images, names))))
         first, second, fold = map(np.array, (pairs.first, pairs.second, pairs.fold))
         trials, folds = verify_pairs(
             catalogue, first, second, fold, lambda _: lambda a, b: paired_distances(vectors[a], vectors[b])

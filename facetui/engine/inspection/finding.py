@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from facetui.engine.alignment.framing import Face, LikeCrops, Source, Whole, open_picture
+from facetui.engine.alignment.framing import Face, LikeCrops, Whole
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.images import Decoded
+from facetui.engine.data.images import Decoded, open_picture
+from facetui.engine.data.samples import Source
 from facetui.engine.detection import trained
 from facetui.engine.detection.boxes import Box, Detection, suppress_overlaps
 from facetui.engine.detection.settings import DetectorOptions

@@ -10,14 +10,14 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.framing import Source, open_picture, source_name
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Skipped
-from facetui.engine.data.images import ImageError
+from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.names import person_name
+from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
 from facetui.engine.inspection.finding import WORKING_SIDE, Finder, Sighting

@@ -6,9 +6,10 @@ from typing import Self
 import numpy as np
 
 from facetui.engine.alignment.faces import unsquash
-from facetui.engine.alignment.framing import Source, open_picture
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.course.faces import course_face
+from facetui.engine.data.images import open_picture
+from facetui.engine.data.samples import Source
 from facetui.engine.embedders.normalize import gaussian_mask
 from facetui.engine.recognition.facespace import FaceSpace
 from facetui.engine.recognition.model import Model

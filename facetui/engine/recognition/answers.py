@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.engine.alignment.faces import is_flat, unsquash
-from facetui.engine.alignment.framing import Face, Source, source_name
+from facetui.engine.alignment.framing import Face
 from facetui.engine.alignment.loading import STAGE, read_faces
 from facetui.engine.core.arrays import Floats, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.verdicts import Verdict, closest

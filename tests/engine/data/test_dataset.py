@@ -7,6 +7,7 @@ import pytest
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.dataset import listed_paths, natural_key, open_dataset, resolve
+from facetui.engine.data.samples import Sample
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +22,7 @@ def make(*paths):
 
 
 def people(source="d", **options):
-    return {path.removeprefix("d/"): person for path, person in open_dataset(source, **options).entries}
+    return {each.path.removeprefix("d/"): each.person for each in open_dataset(source, **options).samples}
 
 
 def listing(text, name="d/list.csv"):
@@ -33,9 +34,9 @@ def listing(text, name="d/list.csv"):
 def test_the_sample_is_in_natural_order():
     dataset = open_dataset("@sample")
     expected = [(f"s{person}", f"{number}.png") for person in range(1, 41) for number in range(1, 11)]
-    assert [(person, Path(path).name) for path, person in dataset.entries] == expected
-    assert (dataset.name, dataset.skipped, dataset.notes, dataset.listed) == ("@sample", (), (), False)
-    assert resolve("@sample/s1/1.png") == dataset.entries[0].path
+    assert [(each.person, Path(each.path).name) for each in dataset.samples] == expected
+    assert (dataset.name, dataset.skipped, dataset.notes) == ("@sample", (), ())
+    assert resolve("@sample/s1/1.png") == dataset.samples[0].path
     assert Path(resolve("@sample/astronaut.png")).is_file()
 
 
@@ -141,11 +142,7 @@ def test_a_pattern_overrides_the_guess():
 def test_one_picture_is_a_data_set_whatever_its_name():
     Path("subject01.happy").write_bytes(b"P5 1 1 255\n\0")
     dataset = open_dataset("subject01.happy")
-    assert (dataset.entries, dataset.single, dataset.listed) == (
-        (("subject01.happy", "subject01"),),
-        True,
-        False,
-    )
+    assert (dataset.samples, dataset.single) == ((Sample("subject01.happy", "subject01"),), True)
 
 
 @pytest.mark.parametrize(
@@ -179,11 +176,13 @@ def test_an_empty_or_absent_folder_is_explained():
         'a/1.png Ana Ruiz\n"b/é 1.png" 007\n',
     ],
 )
-def test_every_form_of_a_list_gives_the_same_entries(text):
+def test_every_form_of_a_list_gives_the_same_samples(text):
     make("a/1.png", "b/é 1.png")
     dataset = open_dataset(listing(text))
-    assert dataset.entries == (("d/b/é 1.png", "007"), ("d/a/1.png", "Ana Ruiz"))
-    assert dataset.listed
+    assert [(each.path, each.person) for each in dataset.samples] == [
+        ("d/b/é 1.png", "007"),
+        ("d/a/1.png", "Ana Ruiz"),
+    ]
 
 
 def test_paths_alone_may_hold_commas_or_have_row_numbers():
@@ -225,3 +224,23 @@ def test_a_course_list_keeps_its_order_and_spelling():
 def test_a_folder_name_that_is_not_unicode_gives_a_person_that_can_be_printed():
     make("Jos\udce9/1.png")
     assert people() == {"Jos\udce9/1.png": "Jos\\udce9"}
+
+
+def test_further_columns_are_kept_as_text():
+    make("1.png", "2.png")
+    titled = open_dataset(listing(",Age,path,person,site\n0,07,1.png,ana,Lyon\n1,40,2.png,bob,\n"))
+    assert [each.attributes for each in titled.samples] == [
+        {"Age": "07", "site": "Lyon"},
+        {"Age": "40", "site": ""},
+    ]
+    assert open_dataset(listing("1.png;ana;07")).samples == (Sample("d/1.png", "ana", {"column 3": "07"}),)
+
+
+def test_without_labels_no_name_is_invented_and_no_picture_left_out():
+    make("s10/1.png", "s2/1.png", "group.png")
+    for source in ("d", listing("s10/1.png;a\ns2/1.png;\ngroup.png;b")):
+        dataset = open_dataset(source, labelled=False)
+        assert [each.path for each in dataset.samples] == ["d/group.png", "d/s2/1.png", "d/s10/1.png"]
+        assert {each.person for each in dataset.samples} == {None}
+        with pytest.raises(FacetuiError, match="need names"):
+            _ = dataset.labels

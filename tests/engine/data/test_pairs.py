@@ -1,11 +1,12 @@
 import pytest
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.data.dataset import Dataset, Entry
+from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.pairs import Pairs, read_pairs
+from facetui.engine.data.samples import Sample
 
 PATHS = ["ana/ana_0001.jpg", "ana/ana_0002.png", "bob/bob_0001.pgm", "bob/bob_0010.jpg"]
-DATASET = Dataset("lfw", "lfw", tuple(Entry(f"lfw/{path}", path[:3]) for path in PATHS))
+DATASET = Dataset("lfw", "lfw", tuple(Sample(f"lfw/{path}", path[:3]) for path in PATHS))
 BODY = "ana\t1\t2\nana\t1\tbob\t10\nbob\t1\t10\nbob\t1\tana\t2\n"
 
 
@@ -65,4 +66,4 @@ def test_mistakes_are_named(read, text, message):
 
 def test_two_pictures_with_one_number_are_not_guessed_between(read):
     with pytest.raises(FacetuiError, match="could be"):
-        read(BODY, Dataset("lfw", "lfw", (*DATASET.entries, Entry("lfw/ana/beach_1.jpg", "ana"))))
+        read(BODY, Dataset("lfw", "lfw", (*DATASET.samples, Sample("lfw/ana/beach_1.jpg", "ana"))))

@@ -1,0 +1,39 @@
+"""A sample is a picture with what is known about it. Its source is where its pixels come from."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.paths import resolve
+from facetui.engine.data.sources import open_file
+
+Source = StrPath | NDArray[Any]
+"""A picture: its path, or its pixels."""
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """A picture's path as it will be opened, its person if that is known, and a list's further columns."""
+
+    path: str
+    person: str | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+
+def source_name(source: Source) -> str:
+    return "array" if isinstance(source, np.ndarray) else os.fspath(source)
+
+
+def sample_id(source: Source) -> str:
+    """The SHA-256 of a file's or an array's bytes, in hex. Moving, renaming or relabelling keeps it."""
+    import hashlib
+
+    if isinstance(source, np.ndarray):
+        return hashlib.sha256(source.tobytes()).hexdigest()
+    with explained("read", source), open_file(resolve(source)) as stream:
+        return hashlib.sha256(stream.read()).hexdigest()
