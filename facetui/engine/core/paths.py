@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from facetui.engine.core.errors import FacetuiError
+
 StrPath = str | os.PathLike[str]
 
 SAMPLE = "@sample"
@@ -26,3 +28,15 @@ def resolve(path: StrPath) -> str:
         return os.path.expanduser(text)  # noqa: PTH111 (Path raises for a file named like ~draft.png)
     data, rest = sample_folder(), text.removeprefix(SAMPLE).lstrip("/")
     return str(data / rest if (data / rest).is_file() else data / "faces" / rest)
+
+
+def writable(path: StrPath) -> Path:
+    """Where to write for a user's path. It is absolute, so that it is never expanded a second time."""
+    text = os.fspath(path)
+    if not text:
+        raise FacetuiError("the name to save under is empty; give one")
+    if "\0" in text:
+        raise FacetuiError(f"cannot write {text!r}: a name cannot hold a NUL character")
+    if is_sample(text):
+        raise FacetuiError(f"cannot write {text}: {SAMPLE} is read-only; name a place of your own")
+    return Path(resolve(text)).absolute()

@@ -1,13 +1,11 @@
 """The model file. docs/model-file.md describes the format."""
 
-import fcntl
 import json
 import math
 import os
 import struct
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -17,8 +15,10 @@ from numpy.typing import NDArray
 
 from facetui import __version__
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, discard_drafts, explained, replacing
+from facetui.engine.core.files import StrPath, explained, replacing
 from facetui.engine.core.limits import require_memory
+from facetui.engine.core.locking import locked
+from facetui.engine.core.paths import is_sample, resolve
 from facetui.engine.recognition.calibration import Thresholds
 from facetui.engine.recognition.facespace import FaceSpace
 from facetui.engine.recognition.facetest import FaceTest
@@ -39,13 +39,13 @@ _Listed = tuple[str, str, tuple[int, ...], int]  # name, type, shape, offset
 
 
 def save_model(model: Model, path: StrPath) -> None:
-    with _locked(path):
+    with locked(path):
         _write(model, path)
 
 
 def update_model(path: StrPath, change: Callable[[Model], Model]) -> tuple[Model, Model]:
     """Load, change and save, while any other change to the same file waits. Gives the old and new models."""
-    with _locked(path):
+    with locked(path):
         before = load_model(path)
         after = change(before)
         _write(after, path)
@@ -53,12 +53,12 @@ def update_model(path: StrPath, change: Callable[[Model], Model]) -> tuple[Model
 
 
 def load_model(path: StrPath) -> Model:
-    name = os.fspath(path)
-    if Path(path).is_dir() or name.startswith("@sample"):
+    name, file = os.fspath(path), Path(resolve(path))
+    if file.is_dir() or (is_sample(path) and not file.is_file()):
         raise FacetuiError(
             f"{name} is a data set, not a model; make one with `facetui train {name} -o MODEL`"
         )
-    with explained("read the model", path), Path(path).open("rb") as stream:
+    with explained("read the model", path), file.open("rb") as stream:
         start = stream.read(_START.size)
         if len(start) < _START.size or not start.startswith(MAGIC):
             raise FacetuiError(f"{name} is not a facetui model; make one with `facetui train`")
@@ -168,19 +168,3 @@ def _assemble(header: dict[str, Any], parts: dict[str, dict[str, Any]]) -> Model
     thresholds, face_test = Thresholds(**header["thresholds"]), FaceTest(**header["face_test"])
     curve = tuple(Epoch(*epoch) for epoch in header["curve"])
     return Model(recipe, gallery, bool(header["cropped"]), method, thresholds, face_test, curve)
-
-
-@contextmanager
-def _locked(path: StrPath) -> Iterator[None]:
-    """Hold the lock of the file at `path`, if there is one."""
-    while Path(path).is_file():
-        with explained("change", path):
-            stream = Path(path).open("r+b")  # noqa: SIM115
-        with stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
-            # Whoever held the lock has put a new file in place of the one that was opened: lock that.
-            if os.path.samestat(os.fstat(stream.fileno()), Path(path).stat()):
-                discard_drafts(path)  # they may hold a person who is being forgotten
-                yield
-                return
-    yield
