@@ -1,11 +1,13 @@
 """A terminal workbench for face recognition experiments. docs/python.md describes these functions."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
 
+TYPE_CHECKING = False  # importing typing would delay the command's handler for Ctrl-C
 if TYPE_CHECKING:
+    from typing import Any
+
     from facetui.api.detection import detect
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
@@ -54,7 +56,7 @@ __all__ = [
 ]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     for module, names in _HOMES.items():
         if name in names.split():
             return getattr(import_module(f"facetui.{module}"), name)

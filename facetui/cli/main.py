@@ -123,16 +123,26 @@ def _end(number: int, frame: FrameType | None) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _open_closed_streams() -> None:
+    """Put the null device in place of each standard stream that the shell closed.
+
+    Each takes the lowest free descriptor, its own, which a file being written would otherwise get.
+    """
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open(mode, errors="backslashreplace"))  # noqa: SIM115
+
+
 def main() -> NoReturn:
+    _open_closed_streams()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup has its way
             signal.signal(ending, _end)
-    if sys.stdout is None:  # closed by the shell
-        sys.stdout = Path(os.devnull).open("w")  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     status = run()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the work is over, and its status stands
     gc.freeze()  # spares a last collection of everything
     sys.exit(status)

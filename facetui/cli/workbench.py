@@ -55,6 +55,8 @@ def tui(
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FacetuiError("the workbench needs a terminal; use `ssh -t`, or `facetui evaluate` for a report")
 
+    # Textual draws on the original stderr, which may be a log or closed. Errors still go to sys.stderr.
+    sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     _favour_key_presses()
     from facetui.render.terminal import choose_graphics
     from facetui.tui.app import Workbench

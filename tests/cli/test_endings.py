@@ -9,6 +9,7 @@ import sys
 import pytest
 
 import facetui
+from benchmarks.terminal import Terminal
 
 FACETUI = [sys.executable, "-m", "facetui"]
 pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
 # Runs a command, and sends itself a signal when the new model is written but not yet in place.
 SIGNALLED = """
 import os, sys
-from facetui.cli.main import main
+from facetui.__main__ import main
 number = int(sys.argv.pop(1))
 os.fsync = lambda descriptor: os.kill(os.getpid(), number)
 main()
@@ -30,7 +31,12 @@ def model(tmp_path, sample_arrays):
 
 
 def run(*arguments, limit=None, **options):
-    restrict = limit and (lambda: resource.setrlimit(limit[0], (limit[1], limit[1])))
+    def restrict():
+        for number in (signal.SIGINT, signal.SIGHUP):  # a background job or nohup hands these on ignored
+            signal.signal(number, signal.SIG_DFL)
+        if limit:
+            resource.setrlimit(limit[0], (limit[1], limit[1]))
+
     return subprocess.run(
         arguments, capture_output=True, text=True, timeout=120, preexec_fn=restrict, **options
     )
@@ -97,3 +103,49 @@ def test_a_report_is_ascii_where_the_encoding_is():
     assert done.returncode == 0
     assert done.stdout.isascii()
     assert "\\u" not in done.stdout
+
+
+# Interrupts itself as a module is imported, which then fails in the given way.
+INTERRUPTED_IMPORT = """
+import os, runpy, signal, sys
+module, failure = sys.argv.pop(1), sys.argv.pop(1)
+class Finaliser:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+def hook(event, arguments):
+    if event == "import" and arguments[0] == module:
+        try:
+            Finaliser() if failure == "dropped" else signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise ImportError if failure == "disguised" else KeyboardInterrupt
+sys.addaudithook(hook)
+runpy.run_module("facetui", run_name="__main__")
+"""
+
+
+@pytest.mark.parametrize(
+    ("module", "failure"), [("click", "plain"), ("numpy", "disguised"), ("click", "dropped")]
+)
+def test_an_interrupt_while_starting_ends_quietly(module, failure):
+    done = run(sys.executable, "-c", INTERRUPTED_IMPORT, module, failure, "dataset", "@sample")
+    assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "", "")
+
+
+@pytest.mark.parametrize("closed", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_a_command_works_with_a_standard_stream_closed(model, closed):
+    done = run("sh", "-c", f'"$@" {closed}', "sh", *FACETUI, "forget", model, "s1")
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False)
+    assert facetui.load(model).gallery.people == ["s2", "s3"]
+
+
+def test_the_workbench_without_input_ends_with_one_line():
+    done = run("sh", "-c", '"$@" <&-', "sh", *FACETUI, "tui")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "needs a terminal" in done.stderr
+
+
+def test_the_workbench_draws_on_the_terminal_when_errors_go_to_a_log(model, tmp_path):
+    command = ["sh", "-c", f'exec "$@" 2>{tmp_path}/log', "sh", *FACETUI, "tui", "--model", str(model)]
+    with Terminal(command, os.environ | {"XDG_STATE_HOME": str(tmp_path), "TERM": "xterm"}) as terminal:
+        terminal.until(lambda shown: b"Recognize" in shown or b"Recognise" in shown, 60)
+    assert (tmp_path / "log").read_text() == ""
