@@ -10,6 +10,7 @@ from PIL import Image
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.sampling import evenly
 from facetui.engine.core.settings import Size
+from facetui.engine.data.duplicates import thumbnail
 from facetui.engine.data.images import Decoded, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection, main_face_first, main_face_is_clear
@@ -31,6 +32,7 @@ class Face(NamedTuple):
     colour: tuple[float, ...]  # mean red, green and blue
     box: Box | None = None  # in the upright picture; None where all of it was used
     is_main: bool = True  # clearly the picture's main face
+    thumbnail: Pixels | None = None  # the main face has one of the whole picture, by which copies are told
 
 
 def faces_in(image: Image.Image) -> list[Detection]:
@@ -68,8 +70,9 @@ class Whole:
         picture = open_picture(source)
         found = self._find(picture)
         if not found:
-            return [self.whole(picture)]
+            return [self.whole(picture)._replace(thumbnail=thumbnail(picture.image))]
         main = self.cut(picture, found[0], main_face_is_clear(found, picture.image.size))
+        main = main._replace(thumbnail=thumbnail(picture.image))
         return [main, *(self.cut(picture, each, False) for each in found[1:most])]
 
     def show_faces(self, pictures: Pixels, shapes: Ints) -> Flags:

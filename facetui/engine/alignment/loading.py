@@ -8,7 +8,7 @@ import numpy as np
 
 from facetui.engine.alignment.faces import Faces, is_flat
 from facetui.engine.alignment.framing import Face, FromPhotos, Whole
-from facetui.engine.core.arrays import Ints
+from facetui.engine.core.arrays import Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_map
@@ -29,6 +29,7 @@ class Loaded:
     framing: Whole  # how further pictures are made to match
     skipped: list[Skipped]  # could not be read
     doubts: list[Skipped]  # were read, but are flat, or have no face or no clear main face
+    thumbnails: Pixels  # (faces, side, side): the whole pictures, by which copies are told
 
     @property
     def cropped(self) -> bool:
@@ -65,7 +66,7 @@ def stacked(dataset: Dataset, read: list[list[Face] | Skipped], framing: Whole) 
     kept = {entry: each[0] for entry, each in enumerate(read) if not isinstance(each, Skipped)}
     if not kept:
         raise nothing_readable(dataset, unread)
-    pixels, shapes, colours, boxes, clear = zip(*kept.values(), strict=True)
+    pixels, shapes, colours, boxes, clear, thumbnails = zip(*kept.values(), strict=True)
     stack, sizes = np.array(pixels), np.array(shapes, np.int32)
     cut = np.array([box is not None for box in boxes])
     faces = Faces(
@@ -84,4 +85,5 @@ def stacked(dataset: Dataset, read: list[list[Face] | Skipped], framing: Whole) 
         "it has no clear main face; the largest and most central was taken": ~np.array(clear),
     }
     doubts = [Skipped(faces.images[n], why) for why, flags in problems.items() for n in np.flatnonzero(flags)]
-    return Loaded(faces, np.array(list(kept)), framing, [*dataset.skipped, *unread], doubts)
+    skipped = [*dataset.skipped, *unread]
+    return Loaded(faces, np.array(list(kept)), framing, skipped, doubts, np.array(thumbnails))

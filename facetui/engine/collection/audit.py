@@ -9,7 +9,7 @@ import numpy as np
 from facetui.engine.alignment.faces import Faces
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset
-from facetui.engine.data.duplicates import NearDuplicate, near_duplicates
+from facetui.engine.data.duplicates import NearDuplicate
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.material import Material
 from facetui.engine.evaluation.protocol import Protocol
@@ -80,14 +80,14 @@ def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress
     experiment, recipe = Experiment(dataset, Protocol(folds=folds)), Recipe(crop=crop)
     material = experiment.material(recipe, progress)
     groups = defaultdict(list)
-    for picture, original in enumerate(material.pool.originals.tolist()):
+    for picture, original in enumerate(material.identical.tolist()):
         groups[original].append(picture)
     duplicates = [group for group in groups.values() if group[1:]]
-    distinct = np.array(list(groups))
-    distinct = distinct[material.faces.usable[distinct]]
-    if quick or len(distinct) < 2:
+    if quick:
         return Audit(dataset, material, duplicates, [], [])
-    near = near_duplicates(material.faces.pixels, distinct, progress)
+    near = material.near_duplicates
+    distinct = np.unique(material.originals)
+    distinct = distinct[material.faces.usable[distinct]]
     repeated = np.count_nonzero(np.bincount(material.catalogue.labels[distinct]) > 1)
     return Audit(
         dataset, material, duplicates, near, _suspects(experiment, recipe, progress) if repeated > 1 else []

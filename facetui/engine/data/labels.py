@@ -26,6 +26,22 @@ def originals(keys: Iterable[Hashable]) -> Ints:
     return np.array([first.setdefault(key, index) for index, key in enumerate(keys)], np.intp)
 
 
+def connected(count: int, links: Iterable[tuple[int, int]]) -> Ints:
+    """For each of `count` items, the first item that a chain of `links` joins it to (union-find)."""
+    parent = list(range(count))
+
+    def root(item: int) -> int:
+        while parent[item] != item:
+            parent[item] = parent[parent[item]]
+            item = parent[item]
+        return item
+
+    for link in links:
+        first, second = sorted(map(root, link))
+        parent[second] = first
+    return np.array([root(item) for item in range(count)], np.intp)
+
+
 def places(labels: Ints) -> Ints:
     """How many earlier items have each item's label."""
     order = np.argsort(labels, kind="stable")

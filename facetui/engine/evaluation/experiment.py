@@ -11,13 +11,14 @@ from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, prefixed, silent
 from facetui.engine.data.dataset import Dataset
+from facetui.engine.data.duplicates import copies_among
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.material import Material, gather
 from facetui.engine.evaluation.pairs import Compare, verify_pairs
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
-from facetui.engine.evaluation.splits import Split, make_splits
+from facetui.engine.evaluation.splits import Split, make_splits, overlap_notes
 from facetui.engine.evaluation.tally import Tally
 from facetui.engine.recognition.answers import judged
 from facetui.engine.recognition.gallery import Gallery
@@ -115,6 +116,12 @@ class Experiment:
         seconds = _test(
             model, material.faces, probes, count + np.arange(len(gallery.people)), tally, progress
         )
+        copies = copies_among(
+            material.faces.pixels[probes], gallery.faces, material.faces.cut[probes], progress
+        )
+        notes = overlap_notes(int(copies.sum()))
+        if len(probes) < count:
+            notes.append(f"pictures identical to an enrolled one were left out: {count - len(probes):,}")
         result = Evaluation(
             model.recipe.label,
             self.origin(material)._replace(
@@ -127,7 +134,7 @@ class Experiment:
             model=model,
             threshold=model.thresholds.claim,
             query_seconds=seconds / len(probes),
-            notes=(*model.notes, *tally.notes()),
+            notes=(*notes, *model.notes, *tally.notes()),
         )
         return Comparison([result], material.skipped, material.doubts)
 

@@ -13,12 +13,15 @@ from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
 from facetui.engine.data.dataset import Dataset, Skipped, sources
-from facetui.engine.data.labels import label, originals, places
+from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
+from facetui.engine.data.labels import connected, label, originals, places
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool
 from facetui.engine.recognition.recipe import Recipe
+
+_ALIKE = 0.8  # the edge correlation below which two cut faces are not from copies of one photo
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,35 @@ class Material:
         return np.arange(len(self.faces)) >= len(self.parts[0][1].faces)
 
     @cached_property
+    def identical(self) -> Ints:
+        """For each picture, the first whose face has the very same pixels."""
+        return originals(self.faces.checksums.tolist())
+
+    @cached_property
+    def near_duplicates(self) -> list[NearDuplicate]:
+        """Told by the whole pictures, so that neither the face size nor the framing matters."""
+        faces, distinct = self.faces, np.unique(self.identical)
+        thumbnails = np.concatenate([loaded.thumbnails for _, loaded in self.parts])
+        found = []
+        for pair in near_duplicates(thumbnails[distinct]):
+            both = distinct[[pair.first, pair.second]]
+            # Photos from a fixed camera can agree in everything but a small face.
+            if faces.cut[both].all() and aligned_correlation(*thumbnails_of(faces.pixels[both])) < _ALIKE:
+                continue
+            found.append(NearDuplicate(int(both[0]), int(both[1]), pair.correlation))
+        return found
+
+    @cached_property
+    def originals(self) -> Ints:
+        """For each picture, the first that it is a copy of, directly or through others; usually itself."""
+        links = ((first, second) for first, second, _ in self.near_duplicates)
+        return connected(len(self.faces), links)[self.identical]
+
+    @cached_property
     def pool(self) -> Pool:
         # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
         numbers = [places(label(dataset.labels)[1])[loaded.entries] + 1 for dataset, loaded in self.parts]
-        copies = originals(self.faces.checksums.tolist())
-        return Pool(self.catalogue.labels, np.concatenate(numbers), copies, self.held)
+        return Pool(self.catalogue.labels, np.concatenate(numbers), self.originals, self.held)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -18,19 +18,23 @@ class Pool:
 
     labels: Ints
     numbers: Ints  # each picture's place among its person's, from 1
-    originals: Ints  # the first picture that is identical to each, which is usually itself
+    originals: Ints  # the first picture that each is a copy of, which is usually itself
     held: Flags  # belongs to a separate test set
 
     def notes(self, protocol: Protocol) -> list[str]:
         if protocol.test:
-            seen = np.count_nonzero(self.held & ~self.held[self.originals])
-            return [f"test pictures identical to an enrolled one flatter these figures: {seen:,}"] * bool(
-                seen
-            )
+            return overlap_notes(int(np.sum(self.held & ~self.held[self.originals])))
         copies = np.count_nonzero(self.originals != np.arange(len(self.originals)))
-        return [f"copies of another picture, kept off the other side of each split: {copies:,}"] * bool(
-            copies
-        )
+        if not copies:
+            return []
+        return [f"copies of another picture, kept off the other side of each split: {copies:,}"]
+
+
+def overlap_notes(count: int) -> list[str]:
+    """For a test set that the user chose, and that repeats `count` enrolled pictures."""
+    if not count:
+        return []
+    return [f"test pictures that are copies of an enrolled one flatter these figures: {count:,}"]
 
 
 class Split(NamedTuple):
@@ -68,7 +72,7 @@ def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterat
         yield _chosen(pool, protocol, stranger)
         return
 
-    # Only the first of identical pictures takes part, so none can sit on both sides.
+    # Only the first of a picture's copies takes part, so none can sit on both sides.
     distinct = pool.originals == np.arange(len(pool.labels))
     shuffled = random.permutation(np.flatnonzero(distinct))
     shuffled = shuffled[np.argsort(pool.labels[shuffled], kind="stable")]
