@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import replacing
+from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.writing import replacing
 from facetui.engine.data.images import read_image
 from facetui.engine.detection.convnet import to_arrays
 from facetui.engine.detection.trained import WEIGHTS
@@ -44,7 +45,7 @@ def main(faces: Path, scenes: Path, output: str, seed: int, effort: float) -> No
         )
         proposal, refinement = train(tiles, read_folder(scenes), seed, effort, click.echo)
         arrays: dict[str, Any] = to_arrays("proposal", proposal) | to_arrays("refinement", refinement)
-        with replacing(output) as stream:
+        with replacing(output, OutputKind.ARRAYS) as stream:
             np.savez(stream, **arrays)
     except FacetuiError as error:
         raise click.ClickException(str(error)) from None

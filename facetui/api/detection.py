@@ -46,10 +46,11 @@ def detect(
         notice(note)
     places: dict[Kind, StrPath | None] = {"marked": save_marked, "crops": save_crops, "skin": save_skin}
     if folders := {kind: folder for kind, folder in places.items() if folder is not None}:
-        from facetui.engine.inspection.exports import require_folder, save_pictures
+        from facetui.engine.core.outputs import check_folder
+        from facetui.engine.inspection.exports import save_pictures
 
         for folder in folders.values():
-            require_folder(folder)
+            check_folder(folder)
     known = None
     if truth is not None:
         from facetui.engine.detection.truth import read_truth

@@ -1,27 +1,19 @@
 """course: the flags, files and printed lines of the eigenfaces course program."""
 
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from facetui.cli.options import PATH, Command, given, settings_options
 from facetui.cli.output import Output
-from facetui.engine.core.arrays import Pixels
-from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE
-from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import POSITIVE, Size, number, one_of, whole
 from facetui.engine.core.text import plain
-from facetui.engine.course import formats, program
-from facetui.engine.data.images import read_image
-from facetui.engine.data.lists import listed_paths
-from facetui.engine.data.saving import save_image
 from facetui.engine.detection.settings import DetectorOptions
-from facetui.engine.inspection.morphing import blend
-from facetui.engine.inspection.viewer import Viewer
-from facetui.engine.recognition.facespace import FaceSpace
+
+if TYPE_CHECKING:
+    from facetui.api.course import Course
 
 _USUAL_PROBES = "smiling_cropped/list.txt"
 _CUES = ["mean_colour", "colour_limit", "skin_vote", "skin_tolerance", "skin_brightness", "learnt_colour"]
@@ -42,81 +34,70 @@ _KINDS = {
 }
 
 
-def _print(line: str) -> None:
-    click.echo(plain(line))
+def _course(out: Output, face_file: str) -> "Course":
+    from facetui.api.course import Course
+
+    return Course(face_file, out.progress, out.notice)
 
 
-def _space(out: Output, path: str) -> FaceSpace:
-    space = formats.read_face_file(path)
-    if note := formats.skew_note(space):
-        out.notice(note)
-    return space
+def _loaded(face_file: str, user_file: str | None = None) -> list[str]:
+    lines = [f"Loaded faces from '{face_file}'"]
+    if user_file is not None:
+        lines.append(f"Loaded users from '{user_file}'")
+    return lines
 
 
-def _space_and_users(out: Output, face_file: str, user_file: str) -> tuple[FaceSpace, formats.Userbase]:
-    space = _space(out, face_file)
-    return space, formats.read_user_file(user_file, len(space.eigenfaces))
+def _saved(*pictures: str) -> list[str]:
+    return [f"Saved Targa image '{picture}'" for picture in pictures]
 
 
-def _spare(inputs: Iterable[str], outputs: Iterable[str]) -> None:
-    """Like the program, these flags replace earlier results. Unlike it, they never replace an input."""
-    existing = [output for output in outputs if Path(output).exists()]
-    for path in inputs:
-        if any(Path(resolve(path)).samefile(output) for output in existing):
-            raise FacetuiError(
-                f"{path} is an input, and a result would be written over it; rename one of them"
-            )
+# Each flag's function does its job, and gives the lines that the program prints for it.
 
 
-def _write_here(pictures: Mapping[str, Pixels], *inputs: str) -> None:
-    _spare(inputs, [f"{name}.tga" for name in pictures])
-    for name, picture in pictures.items():
-        save_image(picture, f"{name}.tga")
-
-
-def _eigenfaces(out: Output, count: int, width: int, height: int, listing: str, face_file: str) -> None:
+def _eigenfaces(out: Output, count: int, width: int, height: int, listing: str, face_file: str) -> list[str]:
     """Also writes average_face.tga and eigen_face_N.tga."""
-    listed = listed_paths(listing)
-    inputs = [listing, *(path for _, path in listed)]
-    _spare(inputs, [face_file])
-    space = program.learn_space(listed, count, Size(width, height), out.progress)
-    if (rank := len(space.eigenfaces)) < count:
-        out.notice(f"{count} eigenfaces were reduced to {rank}, the rank of the {len(listed)} faces")
-    _write_here(program.space_pictures(space, count), *inputs)
-    formats.write_face_file(space, face_file)
+    pictures = _course(out, face_file).learn(listing, count, Size(width, height))
+    return [*_saved(*pictures), f"Saved faces to '{face_file}'"]
 
 
-def _projectface(out: Output, image: str, face_file: str) -> None:
+def _projectface(out: Output, image: str, face_file: str) -> list[str]:
     """Writes original.tga, reconstruction.tga and average_face.tga."""
-    _write_here(program.projection_pictures(_space(out, face_file), image), image, face_file)
+    pictures = _course(out, face_file).project(image)
+    return [*_loaded(face_file), *_saved(*pictures)]
 
 
-def _constructuserbase(out: Output, face_file: str, listing: str, user_file: str) -> None:
+def _constructuserbase(out: Output, face_file: str, listing: str, user_file: str) -> list[str]:
     """A user's name is the path without its extension."""
-    space, listed = _space(out, face_file), listed_paths(listing)
-    _spare([face_file, listing, *(path for _, path in listed)], [user_file])
-    formats.write_user_file(program.build_userbase(space, listed, out.progress), user_file)
+    _course(out, face_file).build_userbase(listing, user_file)
+    return [*_loaded(face_file), f"Saved users to '{user_file}'"]
 
 
-def _isface(out: Output, image: str, face_file: str, most: float) -> None:
+def _isface(out: Output, image: str, face_file: str, most: float) -> list[str]:
     """By the MSE of its pixels from their reconstruction."""
-    error = program.reconstruction_error(_space(out, face_file), image)
-    _print(f"Image '{image}' is {'' if error <= most else 'not '}a face; MSE: {error:g}")
+    error = _course(out, face_file).reconstruction_error(image)
+    verdict = "is" if error <= most else "is not"
+    return [*_loaded(face_file), f"Image '{image}' {verdict} a face; MSE: {error:g}"]
 
 
-def _verifyface(out: Output, image: str, user_file: str, name: str, face_file: str, most: float) -> None:
+def _verifyface(out: Output, image: str, user_file: str, name: str, face_file: str, most: float) -> list[str]:
     """By the MSE of its coefficients from the user's."""
-    error = program.claim_error(*_space_and_users(out, face_file, user_file), image, name)
-    _print(f"MSE: {error:g}")
-    _print(f"Image '{image}' is {'' if error <= most else 'not '}a picture of {name}'s face.")
+    error = _course(out, face_file).claim_error(image, user_file, name)
+    verdict = "is" if error <= most else "is not"
+    return [
+        *_loaded(face_file, user_file),
+        f"MSE: {error:g}",
+        f"Image '{image}' {verdict} a picture of {name}'s face.",
+    ]
 
 
-def _recognizeface(out: Output, image: str, user_file: str, face_file: str, count: int) -> None:
+def _recognizeface(out: Output, image: str, user_file: str, face_file: str, count: int) -> list[str]:
     """Lists the N closest users."""
-    ranked = program.ranked_users(*_space_and_users(out, face_file, user_file), image, count)
-    _print(f"Face '{image}' recognized as being closest too:")  # the program's spelling
-    for rank, (name, error) in enumerate(ranked):
-        _print(f"{rank}: {name}; MSE: {error:g}")
+    ranked = _course(out, face_file).ranked_users(image, user_file, count)
+    return [
+        *_loaded(face_file, user_file),
+        f"Face '{image}' recognized as being closest too:",  # the program's spelling
+        *(f"{rank}: {name}; MSE: {error:g}" for rank, (name, error) in enumerate(ranked)),
+    ]
 
 
 def _findface(
@@ -130,47 +111,33 @@ def _findface(
     count: int,
     result: str,
     **search: Any,
-) -> None:
+) -> list[str]:
     """Marks the best N windows over these scales, or crops the best."""
-    count = count if mode == "mark" else 1
+    crop = mode == "crop"
     scales = {"min_scale": least, "max_scale": most, "scale_step": step}
     options = DetectorOptions.of(
-        {"detector": "eigenfaces", "score": "plain", "top": count, **scales, **search}
+        {"detector": "eigenfaces", "score": "plain", "top": 1 if crop else count, **scales, **search}
     )
-    for note in options.notes:
-        out.notice(note)
-    space, picture = _space(out, face_file), read_image(image).image
-    _spare([image, face_file], [result])
-    boxes = program.find_faces(space, picture, options, out.progress)
-    if mode == "crop" and not boxes:
-        raise FacetuiError(f"there is nothing to crop: every window of {image} is flat or vetoed")
-    if len(boxes) < count:
-        out.notice(f"marked {len(boxes)} of {count}: the other windows overlap these, or are flat or vetoed")
-    pixels = program.marked(picture, boxes) if mode == "mark" else program.cropped(picture, boxes[0])
-    save_image(pixels, result, "tga")
+    _course(out, face_file).find_faces(image, options, result, crop=crop)
+    return [*_loaded(face_file), *_saved(result)]
 
 
-def _morphfaces(out: Output, first: str, second: str, face_file: str, at: float, result: str) -> None:
+def _morphfaces(out: Output, first: str, second: str, face_file: str, at: float, result: str) -> list[str]:
     """0 is IMAGE1 and 1 is IMAGE2. OUT is a TGA, whatever its name."""
-    space = _space(out, face_file)
-    start, end = program.coefficients_of(space, [first, second])
-    _spare([first, second, face_file], [result])
-    save_image(Viewer.of(space).face(blend(start, end, at)), result, "tga")
+    _course(out, face_file).morph(first, second, at, result)
+    return [*_loaded(face_file), *_saved(result)]
 
 
-def _testverification(out: Output, user_file: str, face_file: str, listing: str = _USUAL_PROBES) -> None:
+def _testverification(out: Output, user_file: str, face_file: str, listing: str = _USUAL_PROBES) -> list[str]:
     """Prints both error rates by threshold. A LIST of probes may follow; else smiling_cropped/list.txt."""
-    space, users = _space_and_users(out, face_file, user_file)
-    curve, best, strangers = program.verification(space, users, listed_paths(listing), out.progress)
-    for probe in strangers:
-        out.notice(f"no user has the file stem of {probe}, so it is only an impostor")
-    rows = list(zip(curve.threshold, curve.fp_rate, curve.fn_rate, strict=True))
-    out.clear_progress()
-    click.echo("\n".join("{:g} {:g} {:g}".format(*row) for row in rows))
-    _print("Best threshold: {:g}; fp: {:g}; fn: {:g}".format(*rows[best]))
+    rows, best = _course(out, face_file).error_rates(user_file, listing)
+    return [
+        *("{:g} {:g} {:g}".format(*row) for row in rows),
+        "Best threshold: {:g}; fp: {:g}; fn: {:g}".format(*best),
+    ]
 
 
-_FLAGS: dict[str, tuple[str, Callable[..., None]]] = {
+_FLAGS: dict[str, tuple[str, Callable[..., list[str]]]] = {
     "eigenfaces": ("P WIDTH HEIGHT LIST OUT.face", _eigenfaces),
     "projectface": ("IMAGE IN.face", _projectface),
     "constructuserbase": ("IN.face LIST OUT.user", _constructuserbase),
@@ -232,4 +199,6 @@ def course(rest: tuple[str, ...], **options: Any) -> None:
         raise click.UsageError(f"--{next(iter(search)).replace('_', '-')} belongs to --findface", ctx)
     out = Output()
     ctx.call_on_close(out.close)
-    job(out, *map(_read, usage.split(), arguments), *rest, **search)
+    lines = job(out, *map(_read, usage.split(), arguments), *rest, **search)
+    out.clear_progress()
+    click.echo("\n".join(map(plain, lines)))

@@ -1,15 +1,15 @@
 """detect."""
 
-import json
 import shutil
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, keep_inputs, settings_options, with_output
+from facetui.cli.options import PATH, given, settings_options, with_output
 from facetui.cli.output import Output
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.detection.settings import DetectorOptions
 
 if TYPE_CHECKING:
@@ -44,15 +44,14 @@ def detect(
     """
     if save_score is not None and options["truth"] is None:
         raise FacetuiError("--save-score needs something to score against; give --truth FILE")
-    keep_inputs(save_score, *inputs, model, options["truth"])
+    if save_score is not None:
+        check_output(save_score, OutputKind.DETECTION_SCORE, [*inputs, model, options["truth"]])
     loaded = None if model is None else facetui.load(model)
     found = facetui.detect(inputs, loaded, progress=out.progress, notice=out.notice, **given(options))
     if save_score is not None:
-        from facetui.engine.core.files import replacing
+        from facetui.api.saving import save_detection_score
 
-        keep_inputs(save_score, *(photo.image for photo in found))
-        with replacing(save_score) as stream:
-            stream.write(json.dumps(found.score_json()).encode() + b"\n")
+        save_detection_score(found, save_score)
     if out.format == "text":
         _show(out, found, options["skin_maps"])
     else:

@@ -1,7 +1,6 @@
 """evaluate, sweep and scores."""
 
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -11,13 +10,13 @@ from facetui.cli.options import (
     PATH,
     Command,
     given,
-    keep_inputs,
     person_option,
     settings_options,
     with_output,
 )
 from facetui.cli.output import Output
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.outputs import OutputKind, check_output, same_output
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
 
@@ -56,17 +55,17 @@ def _reported(measure: Command) -> Command:
         table: str | None,
         **arguments: Any,
     ) -> int:
-        from facetui.engine.evaluation.requirement import Requirement
-        from facetui.engine.evaluation.tables import table_rows, threshold_range
+        from facetui.api.tables import Requirement, table_rows, threshold_range
 
         bars = [Requirement.parse(text) for text in require]
         steps = threshold_range(thresholds) if thresholds else None
         rows = table_rows(table or "summary", steps)
         inputs = [*arguments.get("files", ()), *map(arguments.get, ("dataset", "model", "test", "pairs"))]
-        if report and save_scores and Path(report).resolve() == Path(save_scores).resolve():
+        if report and save_scores and same_output(report, save_scores):
             raise FacetuiError(f"--report and --save-scores both name {report}; give each its own file")
-        for output in (report, save_scores):
-            keep_inputs(output, *inputs)
+        for output, kind in ((report, OutputKind.REPORT), (save_scores, OutputKind.SCORES)):
+            if output is not None:
+                check_output(output, kind, inputs)
 
         comparison: Comparison = measure(out, **given(arguments))
         misses = [miss for bar in bars for result in comparison.results if (miss := bar.shortfall(result))]
@@ -172,7 +171,8 @@ def sweep(out: Output, dataset: str, report: str | None, **options: Any) -> None
     """
     from facetui.render.report import sweep_report
 
-    keep_inputs(report, dataset, options["test"])
+    if report is not None:
+        check_output(report, OutputKind.REPORT, [dataset, options["test"]])
     result = facetui.sweep(dataset, progress=out.progress, notice=out.notice, **given(options))
     if report:
         facetui.save_report(result, report)

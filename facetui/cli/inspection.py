@@ -1,60 +1,18 @@
 """eigenfaces, reconstruct, morph and explain."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import wraps
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 import facetui
-from facetui.cli.options import PATH, Command, Decorator, given, keep_inputs, with_output
+from facetui.cli.options import PATH, Command, Decorator, given, with_output
 from facetui.cli.output import Output
 
 if TYPE_CHECKING:
-    from facetui.engine.core.arrays import Pixels
+    from facetui.api.saving import PictureOutputs
 
 _ANIMATION_FRAMES = 25
-
-
-@dataclass(frozen=True)
-class _Saving:
-    """Where a command was asked to put its pictures."""
-
-    out: Output
-    file: str | None
-    folder: str | None
-    extension: str
-
-    @property
-    def wants_gif(self) -> bool:
-        return Path(self.file or "").suffix.lower() == ".gif"
-
-    def check(self, names: Iterable[str], *other_files: str | None) -> None:
-        """Refuse, before anything is written, to replace a picture in the folder or to write a file twice."""
-        from facetui.engine.inspection.sheets import free_paths
-
-        paths = [] if self.folder is None else free_paths(list(names), self.folder, self.extension)
-        for file in filter(None, [self.file, *other_files]):
-            if Path(file).resolve() in map(Path.resolve, paths):
-                raise facetui.FacetuiError(f"{file} is also one of the other results; name another file")
-            paths.append(Path(file))
-
-    def save(self, each: "Mapping[str, Pixels]", together: "Sequence[Pixels]", animate: bool = False) -> None:
-        from facetui.engine.data.saving import save_animation, save_image
-        from facetui.engine.inspection.sheets import save_each, sheet
-
-        self.check(each)
-        if self.file is not None:
-            if animate:
-                save_animation(together, self.file)
-            else:
-                save_image(sheet(together), self.file)
-            self.out.say(f"saved {self.file}")
-        if self.folder is not None:
-            save_each(each, self.folder, self.extension)
-            self.out.say(f"saved {len(each):,} picture{'s' * (len(each) > 1)} in {self.folder}")
 
 
 def _with_pictures(output_help: str, folder_help: str = "Save each picture by itself.") -> Decorator:
@@ -75,11 +33,12 @@ def _with_pictures(output_help: str, folder_help: str = "Save each picture by it
         def wrapper(
             out: Output, output: str | None, save_pictures: str | None, picture_format: str, **arguments: Any
         ) -> None:
-            keep_inputs(
-                output, *(arguments.get(name) for name in ("model", "image", "a", "b")), kind="picture"
-            )
+            from facetui.api.saving import PictureOutputs
+
+            saving = PictureOutputs(output, save_pictures, picture_format, out.say)
+            saving.check_places(arguments.get(name) for name in ("model", "image", "a", "b"))
             out.always_pictures = True
-            command(out, _Saving(out, output, save_pictures, picture_format), **arguments)
+            command(out, saving, **arguments)
 
         return wrapper
 
@@ -96,7 +55,7 @@ _SHEET = "Save the pictures side by side, in the format of the name: .png, .pgm,
 )
 @click.option("--save-plots", type=PATH, metavar="FILE", help="Save the two plots as a picture.")
 @_with_pictures(_SHEET, "Save each picture and plot by itself.")
-def eigenfaces(out: Output, saving: _Saving, model: str, count: int, save_plots: str | None) -> None:
+def eigenfaces(out: Output, saving: "PictureOutputs", model: str, count: int, save_plots: str | None) -> None:
     """Show MODEL's average face, mask, first eigenfaces and eigenvalues. MODEL may be a .face file.
 
     \b
@@ -105,18 +64,20 @@ def eigenfaces(out: Output, saving: _Saving, model: str, count: int, save_plots:
       facetui eigenfaces faces.model -n 24 -o eigenfaces.png --save-plots eigenvalues.png
       facetui eigenfaces 50.face --save-pictures mine --picture-format tga
     """
+    from facetui.api.saving import PictureOutputs
     from facetui.render.inspection import basis_plots, basis_report
     from facetui.render.raster import plot_pixels
 
-    keep_inputs(save_plots, model, kind="picture")
+    plot_file = PictureOutputs(save_plots, say=out.say)
+    plot_file.check_places([model])
     result = facetui.eigenfaces(model, count, notice=out.notice)
     plots = basis_plots(result) if save_plots or saving.folder else {}
     if save_plots and not plots:
         raise facetui.FacetuiError(f"{model} holds no eigenvalues to plot; leave out --save-plots")
-    saving.check([*result.pictures, *plots], save_plots)
+    saving.check_names([*result.pictures, *plots], save_plots)
     drawn = {name: plot_pixels(plot) for name, plot in plots.items()}
     saving.save(result.pictures | drawn, list(result.pictures.values()))
-    _Saving(out, save_plots, None, "").save({}, list(drawn.values()))
+    plot_file.save({}, list(drawn.values()))
     data = result.to_json()
     columns = zip(data["eigenvalues"], data["variance"], data["cumulative_variance"], strict=True)
     out.emit(
@@ -149,7 +110,12 @@ def eigenfaces(out: Output, saving: _Saving, model: str, count: int, save_plots:
 )
 @_with_pictures(_SHEET)
 def reconstruct(
-    out: Output, saving: _Saving, model: str, image: str, components: str | None, max_mse: float | None
+    out: Output,
+    saving: "PictureOutputs",
+    model: str,
+    image: str,
+    components: str | None,
+    max_mse: float | None,
 ) -> None:
     """Rebuild IMAGE from MODEL's eigenfaces, and say whether it is a face. MODEL may be a .face file.
 
@@ -184,7 +150,9 @@ def reconstruct(
 @click.option("--from", "start", type=float, metavar="T", help="The first step.  [default: 0]")
 @click.option("--to", "end", type=float, metavar="T", help="The last step.  [default: 1]")
 @_with_pictures("Save a .gif that plays, or a strip in any other format.", "Save numbered frames.")
-def morph(out: Output, saving: _Saving, model: str, a: str, b: str, at: str | None, **steps: Any) -> None:
+def morph(
+    out: Output, saving: "PictureOutputs", model: str, a: str, b: str, at: str | None, **steps: Any
+) -> None:
     """Blend the face in picture A into that in B, in MODEL's face space. MODEL may be a .face file.
 
     0 is A and 1 is B. Outside that, their difference is exaggerated.
@@ -220,7 +188,7 @@ def morph(out: Output, saving: _Saving, model: str, a: str, b: str, at: str | No
 @click.argument("image", type=PATH)
 @click.option("--as", "name", metavar="NAME", help="Show the evidence for this person, not for the closest.")
 @_with_pictures("Save the heat map over the face, in the format of the name.")
-def explain(out: Output, saving: _Saving, model: str, image: str, name: str | None) -> None:
+def explain(out: Output, saving: "PictureOutputs", model: str, image: str, name: str | None) -> None:
     """Show which regions of IMAGE decided its match: the face, or hair and collars?
 
     One region at a time is covered with the closest rivals' look. The more that costs, the hotter it is.

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, keep_inputs, person_option, settings_options, with_output
+from facetui.cli.options import PATH, given, person_option, settings_options, with_output
 from facetui.cli.output import Output
+from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.recognition.recipe import Recipe
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def train(out: Output, dataset: str, output: str, **options: Any) -> None:
       facetui train @sample -o faces.model
       facetui train @sample -o eigen.model --method eigenfaces --variance 0.7 --mask on
     """
-    keep_inputs(output, dataset, kind="model")
+    check_output(output, OutputKind.MODEL, [dataset])
     model = facetui.train(dataset, progress=out.progress, notice=out.notice, **given(options))
     facetui.save(model, output)
     _report(out, model, f"saved {output}")

@@ -1,21 +1,16 @@
 """Options that several commands share."""
 
-import os
 from collections.abc import Callable, Iterable
 from functools import wraps
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import click
 
 from facetui.cli.output import Output
-from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import explained
 from facetui.engine.core.settings import FLAG, Option, Settings, as_text
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
-FileKind = Literal["model", "picture", "other"]
 
 PATH = click.Path(readable=False)
 """Completed by the shell, and checked by whatever opens it: `@sample` is a path too."""
@@ -65,30 +60,6 @@ def settings_options(
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def keep_inputs(output: str | None, *inputs: str | None, kind: FileKind = "other") -> None:
-    """Refuse an output that is a folder, an input, or a slip that would cost a model or a picture."""
-    if output is None:
-        return
-    if Path(output).is_dir() or output.endswith(os.sep):
-        raise FacetuiError(f"{output} is a folder; name a file to write")
-    if Path(output).exists() and any(
-        each and Path(each).exists() and Path(each).samefile(output) for each in inputs
-    ):
-        raise FacetuiError(f"{output} is also an input; name another file to write")
-    if Path(output).is_file() and (there := _kind_of(output)) not in (kind, "other"):
-        raise FacetuiError(f"{output} is a {there}; name another file to write")
-
-
-def _kind_of(path: str) -> FileKind:
-    from facetui.engine.data.names import PICTURE_EXTENSIONS, extension
-    from facetui.engine.recognition.modelfile import MAGIC
-
-    with explained("write", path), Path(path).open("rb") as stream:
-        if stream.read(len(MAGIC)) == MAGIC:
-            return "model"
-    return "picture" if extension(path) in PICTURE_EXTENSIONS else "other"
 
 
 def _as_click(option: Option) -> Decorator:

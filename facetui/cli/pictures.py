@@ -11,6 +11,7 @@ from facetui.cli.output import Output
 from facetui.engine.recognition.recipe import Recipe
 
 _THUMBNAIL_ROWS = 8
+_ROW_PIXELS = 32  # enough for the tallest cells
 
 
 @click.command()
@@ -57,27 +58,17 @@ def show(inputs: tuple[str, ...], rows: int | None, format: str, graphics: Any) 
       facetui show @sample/astronaut.png
       facetui show @sample/s1 --graphics ascii
     """
-    import numpy as np
-
-    from facetui.api.arguments import require_read, tell, unlabelled
-    from facetui.engine.data.dataset import Skipped
-    from facetui.engine.data.images import ImageError, read_image
+    from facetui.api.previews import previews
     from facetui.render.document import Portrait, Portraits
     from facetui.render.figures import short_path
 
-    out, datasets = Output(format, graphics, always_pictures=True), unlabelled(inputs)
-    paths = [entry.path for each in datasets for entry in each.samples]
-    rows = rows or (_THUMBNAIL_ROWS if paths[1:] else min(max(shutil.get_terminal_size().lines - 4, 4), 40))
-    portraits, facts, unread = [], [], []
-    for path in paths:
-        try:
-            image, (width, height) = read_image(path, at_least=(32 * rows, 32 * rows))
-        except ImageError as error:
-            unread.append(Skipped(path, error.reason))
-            continue
-        image.thumbnail((128 * rows, 32 * rows))
-        portraits.append([Portrait(np.asarray(image), [short_path(path), f"{width}x{height}"])])
-        facts.append({"image": path, "width": width, "height": height, "colour": image.mode == "RGB"})
-    require_read(datasets, unread)
-    tell(out.notice, unread)
-    out.emit(lambda: [Portraits("", portraits, rows)], lambda: facts, lambda: facts)
+    out = Output(format, graphics, always_pictures=True)
+    alone = rows or min(max(shutil.get_terminal_size().lines - 4, 4), 40)
+    several = rows or _THUMBNAIL_ROWS
+    found = previews(inputs, _ROW_PIXELS * alone, _ROW_PIXELS * several, notice=out.notice)
+    portraits = [
+        [Portrait(each.pixels, [short_path(each.image), f"{each.width}x{each.height}"])] for each in found
+    ]
+    height = alone if len(found) == 1 and not out.notices else several
+    facts = [each.to_json() for each in found]
+    out.emit(lambda: [Portraits("", portraits, height)], lambda: facts, lambda: facts)

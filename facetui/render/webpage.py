@@ -6,8 +6,10 @@ import io
 
 from PIL import Image
 
-from facetui.engine.core.files import StrPath, replacing
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.text import plain
+from facetui.engine.core.writing import replacing
 from facetui.render.chart import Plot
 from facetui.render.document import (
     Block,
@@ -56,7 +58,7 @@ def save_webpage(title: str, document: Document, path: StrPath) -> None:
         f"<title>{_text(title)}</title><style>{_STYLE}</style>"
     )
     body = "\n".join([f"<h1>{_text(title)}</h1>", *map(_block, document)])
-    with replacing(path, private=True) as stream:
+    with replacing(path, OutputKind.REPORT) as stream:
         stream.write(
             f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'.encode()
         )

@@ -11,6 +11,8 @@ import pytest
 from PIL import Image
 
 from facetui.cli.main import run
+from facetui.engine.core.settings import Size
+from facetui.engine.course.faces import course_level
 
 PEOPLE, COUNT, WIDTH, HEIGHT = 14, 11, 20, 25
 PASTED = [(20, 30), (150, 50), (280, 70)]  # faces of 100x100 in the group picture
@@ -18,11 +20,18 @@ USERS = [f"nonsmiling_cropped\\{n:02}" for n in range(1, PEOPLE + 1)]
 PROBE = "smiling_cropped/05.tga"
 
 
-def resampling(old, new):
-    """(new, old) weights: a triangle about each new pixel's centre, widened when shrinking."""
-    apart = (np.arange(new)[:, None] + 0.5) * old / new - (np.arange(old) + 0.5)
-    weights = np.maximum(1 - np.abs(apart) / max(old / new, 1), 0)
-    return weights / weights.sum(axis=1, keepdims=True)
+def resampled(grey, width, height):
+    """Steps of at most 1.3, each by a triangle of one pixel's reach about the new pixel's corner."""
+    across, down = grey.shape[1] / width, grey.shape[0] / height
+    if max(across, down) > 1.3:
+        across, down = (1.3, down * (1.3 / across)) if across > down else (across * (1.3 / down), 1.3)
+        step = resampled(grey, int(grey.shape[1] / across + 1), int(grey.shape[0] / down + 1))
+        return resampled(step, width, height)
+    rows, columns = (
+        np.maximum(1 - np.abs(np.arange(new)[:, None] * old / new - np.arange(old)), 0)
+        for old, new in zip(grey.shape, (height, width), strict=True)
+    )
+    return rows @ grey @ columns.T
 
 
 def stretch(values):
@@ -31,7 +40,7 @@ def stretch(values):
 
 def face(path):
     grey = np.sqrt((np.asarray(Image.open(path), float) ** 2).sum(axis=2) / 3)
-    return stretch(resampling(grey.shape[0], HEIGHT) @ grey @ resampling(grey.shape[1], WIDTH).T).ravel()
+    return stretch(resampled(grey, WIDTH, HEIGHT)).ravel()
 
 
 class Direct:
@@ -122,6 +131,45 @@ def test_the_assignments_script_runs_unchanged(main):
     assert (tga("group1_res.tga")[changed] == (100, 255, 100)).all()
 
 
+def test_the_loaded_and_saved_lines_come_in_the_programs_order(main):
+    loaded, saved = "Loaded faces from 'my.face'", "Saved Targa image '{}.tga'".format
+    for line, expected in {
+        "--eigenfaces 2 9 9 smiling_cropped/list.txt 9.face": [
+            *map(saved, ["eigen_face_0", "eigen_face_1", "average_face"]),
+            "Saved faces to '9.face'",
+        ],
+        f"--projectface {PROBE} my.face": [
+            loaded,
+            *map(saved, ["average_face", "reconstruction", "original"]),
+        ],
+        "--constructuserbase my.face smiling_cropped/list.txt my.user": [loaded, "Saved users to 'my.user'"],
+        f"--morphfaces {PROBE} {PROBE} my.face 0.5 m.tga": [loaded, saved("m")],
+    }.items():
+        assert main(line).out.splitlines() == expected
+    assert main(f"--recognizeface {PROBE} my.user my.face 1").out.startswith(
+        f"{loaded}\nLoaded users from 'my.user'\n"
+    )
+
+
+def test_a_large_face_verifies_against_a_user_file_from_another_program(main):
+    direct = Direct()
+    *eigenfaces, mean = np.fromfile("my.face", "<f8", offset=12).reshape(COUNT + 1, -1)[:, 1:]
+    coefficients = np.array(eigenfaces) @ (direct.enrolled[0] - mean)
+    Path("their.user").write_bytes(struct.pack(f"<i4si{COUNT}d", 1, b"ann", COUNT, *coefficients))
+    assert " is a picture" in main("--verifyface nonsmiling_cropped/01.tga their.user ann my.face 0.001").out
+
+
+@pytest.mark.parametrize("size", [(25, 25), (70, 9), (45, 60), (200, 150)])
+def test_a_search_scales_each_colour_and_then_takes_the_grey(size):
+    photo = np.random.default_rng(0).integers(0, 256, (80, 120, 3), np.uint8)
+    expected = np.sqrt(np.mean([resampled(photo[..., c], *size) ** 2 for c in range(3)], axis=0))
+    np.testing.assert_allclose(course_level(Image.fromarray(photo), Size(*size)), expected, atol=1e-3)
+
+
+def test_the_smallest_faces_can_be_reached(main):
+    assert main("--eigenfaces 2 2 3 smiling_cropped/list.txt tiny.face").status == 0
+
+
 def test_eigenfaces_writes_the_principal_components(main):
     direct, data = Direct(), Path("my.face").read_bytes()
     assert struct.unpack_from("<3i", data) == (COUNT, WIDTH, HEIGHT)
@@ -142,19 +190,20 @@ def test_more_eigenfaces_than_the_rank_are_reduced(main):
 
 def test_projectface_and_isface_follow_the_reconstruction(main):
     direct, probe = Direct(), face(PROBE)
-    assert main(f"--projectface {PROBE} my.face") == (0, "", "")
+    assert main(f"--projectface {PROBE} my.face").status == 0
     assert_shows("original.tga", probe)
     assert_shows("reconstruction.tga", direct.rebuilt(probe))
     error = np.mean((probe - direct.rebuilt(probe)) ** 2)
     for most, words in [(error + 1, "is a face"), (error - 1, "is not a face")]:
-        status, line, _ = main(f"--isface {PROBE} my.face {most}")
+        status, out, _ = main(f"--isface {PROBE} my.face {most}")
+        _, line = out.splitlines()
         assert (status, line.rpartition(" ")[0], number(line)) == (0, f"Image '{PROBE}' {words}; MSE:", error)
 
 
 @pytest.mark.parametrize("count", [3, 99])
 def test_recognizeface_ranks_by_the_mse_of_coefficients(main, count):
     errors = Direct().errors(PROBE)
-    first, *lines = main(f"--recognizeface {PROBE} my.user my.face {count}").out.splitlines()
+    first, *lines = main(f"--recognizeface {PROBE} my.user my.face {count}").out.splitlines()[2:]
     assert first == f"Face '{PROBE}' recognized as being closest too:"
     expected = [(f"{n}: {USERS[who]}; MSE:", errors[who]) for n, who in enumerate(errors.argsort()[:count])]
     assert [(line.rpartition(" ")[0], number(line)) for line in lines] == expected
@@ -164,7 +213,7 @@ def test_recognizeface_ranks_by_the_mse_of_coefficients(main, count):
 def test_verifyface_compares_with_one_user(main, name):
     error = Direct().errors(PROBE)[4]
     for most, words in [(error + 1, "is"), (error - 1, "is not")]:
-        first, second = main(f"--verifyface {PROBE} my.user '{name}' my.face {most}").out.splitlines()
+        first, second = main(f"--verifyface {PROBE} my.user '{name}' my.face {most}").out.splitlines()[2:]
         assert (first.split()[0], number(first)) == ("MSE:", error)
         assert second == f"Image '{PROBE}' {words} a picture of {name}'s face."
 
@@ -233,11 +282,14 @@ def test_reconstruct_opens_a_face_file_with_the_same_preprocessing(main, command
         (f"--recognizeface {PROBE} my.face my.user 1", "order of the arguments"),
         (f"--verifyface {PROBE} my.user 05 my.face 1", r"did you mean nonsmiling_cropped\\05"),
         ("--eigenfaces 5 -1 25 smiling_cropped/list.txt x.face", "WIDTH must be"),
-        ("--eigenfaces 5 9 9 smiling_cropped/list.txt smiling_cropped/list.txt", "is an input"),
-        (f"--constructuserbase my.face smiling_cropped/list.txt {PROBE}", "is an input"),
-        ("--projectface average_face.tga my.face", "is an input"),
+        ("--eigenfaces 5 9 9 smiling_cropped/list.txt smiling_cropped/list.txt", "also an input"),
+        (f"--constructuserbase my.face smiling_cropped/list.txt {PROBE}", "also an input"),
+        ("--eigenfaces 5 9 9 smiling_cropped/list.txt my.user", "is a .user file"),
+        ("--constructuserbase my.face smiling_cropped/list.txt group1.tga", "is a picture"),
+        (f"--morphfaces {PROBE} {PROBE} my.face 0.5 smiling_cropped/list.txt", "is a text file"),
+        ("--projectface average_face.tga my.face", "also an input"),
         (f"--morphfaces {PROBE} {PROBE} my.face 1e99 x", "position must be"),
-        ("--findface group1.tga my.face 0.2 0.3 0.1 mark 1 group1.tga", "is an input"),
+        ("--findface group1.tga my.face 0.2 0.3 0.1 mark 1 group1.tga", "also an input"),
         ("--findface group1.tga my.face 0.2 0.3 1e-9 mark 1 x", "limit of 200 scales"),
         ("--findface group1.tga my.face 0.01 0.02 0.01 mark 1 x", "smaller than the 20x25 window"),
         ("--findface group1.tga my.face 0.2 0.3 0.1 paint 1 x", "one of crop, mark"),

@@ -1,16 +1,11 @@
-"""Writing files so that a failure loses nothing."""
+"""Messages for files that the system refuses."""
 
 import os
-import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import BinaryIO
+from contextlib import contextmanager
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath as StrPath
-from facetui.engine.core.paths import writable
-from facetui.engine.core.permissions import copy_access
 
 
 @contextmanager
@@ -22,54 +17,3 @@ def explained(verb: str, path: StrPath) -> Iterator[None]:
         raise
     except OSError as error:
         raise FacetuiError(f"cannot {verb} {os.fspath(path)}: {error.strerror or error}") from error
-
-
-@contextmanager
-def replacing(path: StrPath, *, private: bool = False) -> Iterator[BinaryIO]:
-    """A stream that becomes the file at `path` only once it is whole and on disk.
-
-    A file that is already there keeps its owner, group and mode.
-    A new one is readable by its owner alone if `private`.
-    """
-    with explained("write", path):
-        place = writable(path)
-        if place.exists() and not place.is_file():  # a pipe or a device cannot be swapped
-            with place.open("wb") as stream:
-                yield stream
-            return
-        target = place.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(_draft_name(target, os.urandom(6).hex()))
-        mode = 0o600 if private or target.exists() else 0o666
-        try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-                if target.exists():
-                    copy_access(target, stream.fileno())
-                yield stream
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-            _sync_folder(target.parent)
-        finally:
-            draft.unlink(missing_ok=True)
-
-
-def discard_drafts(path: StrPath) -> None:
-    """Remove what killed writers of `path` left behind. No other writer may be at work."""
-    target = Path(path).resolve()
-    for draft in target.parent.glob(_draft_name(target, "*")):
-        draft.unlink(missing_ok=True)
-
-
-def _sync_folder(folder: Path) -> None:
-    """Put the new name on disk too: after a power cut, the old file could otherwise be back."""
-    with suppress(OSError):  # some file systems cannot, and the file is in place by now
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _draft_name(target: Path, unique: str) -> str:
-    return f".facetui-{zlib.crc32(os.fsencode(target.name)):08x}-{unique}.part"

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import discard_drafts, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.paths import StrPath, writable
+from facetui.engine.core.writing import discard_drafts
 
 
 @contextmanager

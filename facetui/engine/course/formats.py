@@ -10,10 +10,12 @@ import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, explained, replacing
+from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE, require_memory
+from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import Size
+from facetui.engine.core.writing import replacing
 from facetui.engine.course.faces import course_recipe
 from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
 from facetui.engine.recognition.facespace import FaceSpace
@@ -37,7 +39,7 @@ def write_face_file(space: FaceSpace, path: StrPath) -> None:
     size = space.recipe.size
     records = np.empty(len(space.eigenfaces) + 1, _face_record(size))
     records["size"], records["pixels"] = size, np.vstack([space.eigenfaces, space.mean])
-    with replacing(path) as stream:
+    with replacing(path, OutputKind.COURSE_FACES) as stream:
         stream.write(_FACE_HEADER.pack(len(space.eigenfaces), *size) + records.tobytes())
 
 
@@ -91,7 +93,7 @@ def skew_note(space: FaceSpace) -> str | None:
 
 
 def write_user_file(users: Userbase, path: StrPath) -> None:
-    with replacing(path) as stream:
+    with replacing(path, OutputKind.COURSE_USERS) as stream:
         stream.write(_INT.pack(len(users.names)))
         for name, row in zip(*users, strict=True):
             stream.write(os.fsencode(name) + b"\0" + _INT.pack(len(row)) + row.astype("<f8").tobytes())

@@ -14,7 +14,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Size
-from facetui.engine.course.faces import course_face, course_grey, course_recipe
+from facetui.engine.course.faces import course_face, course_level, course_recipe
 from facetui.engine.course.formats import Userbase
 from facetui.engine.data.images import read_image
 from facetui.engine.data.names import composed
@@ -39,6 +39,13 @@ class Verification(NamedTuple):
     curve: Curve  # over THRESHOLDS
     best: int  # the first place where the two rates have their least sum
     strangers: list[str]  # probes that belong to no user
+
+
+class _CourseSearch(Search):
+    """The scanner on the program's own scaled pictures, which are made from the colours."""
+
+    def level(self, grey: Image.Image, size: tuple[int, int], scale: float) -> Floats:
+        return course_level(grey, Size(round(size[0] * scale), round(size[1] * scale)))
 
 
 def read_faces(paths: Sequence[str], size: Size, progress: Progress = silent) -> Floats:
@@ -66,15 +73,15 @@ def learn_space(listed: Listed, count: int, size: Size, progress: Progress = sil
 def space_pictures(space: FaceSpace, asked: int) -> dict[str, Pixels]:
     viewer = Viewer.of(space)
     eigenfaces = [viewer.eigenface(index) for index in range(viewer.components)]
-    return {"average_face": viewer.average(), **numbered("eigen_face", eigenfaces, last=asked - 1)}
+    return {**numbered("eigen_face", eigenfaces, last=asked - 1), "average_face": viewer.average()}
 
 
 def projection_pictures(space: FaceSpace, path: str) -> dict[str, Pixels]:
     viewer, [face] = Viewer.of(space), read_faces([path], space.recipe.size)
     return {
-        "original": viewer.picture(face),
-        "reconstruction": viewer.face(viewer.coefficients(face)),
         "average_face": viewer.average(),
+        "reconstruction": viewer.face(viewer.coefficients(face)),
+        "original": viewer.picture(face),
     }
 
 
@@ -139,13 +146,13 @@ def find_faces(
     space: FaceSpace, image: Image.Image, options: DetectorOptions, progress: Progress = silent
 ) -> list[Box]:
     # The scanner relies on Pythagoras, and a student's eigenfaces need not be orthonormal.
-    search = Search(replace(space, eigenfaces=np.linalg.qr(space.eigenfaces.T).Q.T), options)
+    search = _CourseSearch(replace(space, eigenfaces=np.linalg.qr(space.eigenfaces.T).Q.T), options)
     if not search.scales(image.size):
         raise FacetuiError(
             f"the {Size(*image.size)} picture is smaller than the {space.recipe.size} window at every scale; "
             "raise the scales"
         )
-    return [each.box for each in search.find(image, grey=course_grey(image), progress=progress)]
+    return [each.box for each in search.find(image, grey=image, progress=progress)]
 
 
 def marked(image: Image.Image, boxes: Sequence[Box]) -> Pixels:

@@ -11,6 +11,7 @@ import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.table import Row, find_header, line_error, quoted, read_rows
 from facetui.engine.detection.boxes import Box, Detection, shared_areas
 
@@ -88,7 +89,7 @@ def read_truth(path: StrPath) -> Truth:
         cells = [row.cell(header.columns[name]) for name in kind._fields]
         if any(cells):
             listed.append(_face(kind, cells, path, row))
-    return Truth(Path(path), faces)
+    return Truth(Path(resolve(path)), faces)
 
 
 def _face(kind: type[Face], cells: Sequence[str], path: StrPath, row: Row) -> Face:

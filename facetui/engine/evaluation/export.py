@@ -9,8 +9,10 @@ import numpy as np
 from facetui.engine.core.arrays import Ints
 from facetui.engine.core.csvfile import inert
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, replacing
+from facetui.engine.core.files import StrPath
+from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.progress import blocks
+from facetui.engine.core.writing import replacing
 from facetui.engine.data.labels import places
 from facetui.engine.evaluation.result import Evaluation
 
@@ -19,7 +21,7 @@ def write_scores(result: Evaluation, path: StrPath) -> None:
     """Every trial in bob's CSV form. Higher is more alike there, so a score is the negated distance."""
     if not len(result.trials.genuine.probe) + len(result.trials.impostor.probe):
         raise FacetuiError(f"{result.label} names no probes or people, which bob's CSV form needs")
-    with replacing(path) as stream:
+    with replacing(path, OutputKind.SCORES) as stream:
         text = io.TextIOWrapper(stream, "utf-8", newline="")
         writer = csv.writer(text, lineterminator="\n")
         writer.writerow(["probe_template_id", "probe_subject_id", "bio_ref_subject_id", "score"])

@@ -11,8 +11,8 @@ from typing import Literal
 from unicodedata import normalize
 
 from facetui.engine.core.arrays import Pixels
-from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.saving import save_image
@@ -23,29 +23,19 @@ Kind = Literal["marked", "crops", "skin"]
 _LONGEST_STEM = 200  # bytes; with its ending, a name stays within the usual limit of 255
 
 
-def require_folder(folder: StrPath) -> None:
-    """Refuse a place that cannot become a folder, before the work and not after it."""
-    if not os.fspath(folder):
-        raise FacetuiError("the name of the folder to save in is empty; give one")
-    with explained("write", folder):
-        nearest = next(each for each in (Path(folder), *Path(folder).parents) if each.exists())
-    if not nearest.is_dir():
-        raise FacetuiError(f"{nearest} is a file; name a folder to save in")
-
-
 def save_pictures(
     photos: Sequence[Photo], kind: Kind, folder: StrPath, progress: Progress = silent
 ) -> list[Path]:
     """Write one kind of picture of each photo, and give the paths."""
-    require_folder(folder)
+    place = check_folder(folder)
     with explained("write", folder):
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        taken = {_folded(each.name) for each in Path(folder).iterdir()}
+        place.mkdir(parents=True, exist_ok=True)
+        taken = {_folded(each.name) for each in place.iterdir()}
     jobs = []
     for photo, stem in zip(photos, _stems(photos), strict=True):
         names = _free_names(stem, _endings(photo, kind), taken)
         taken.update(map(_folded, names))
-        jobs.append((photo, [Path(folder, name) for name in names]))
+        jobs.append((photo, [place / name for name in names]))
     written = parallel_map(partial(_write, kind), jobs, "Saving pictures", progress)
     return [path for paths in written for path in paths]
 

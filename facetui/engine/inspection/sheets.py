@@ -11,6 +11,7 @@ from PIL import Image
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
+from facetui.engine.core.outputs import check_folder
 from facetui.engine.data.saving import save_image
 
 _GAP = 2
@@ -43,11 +44,12 @@ def sheet(pictures: Sequence[Pixels]) -> Pixels:
 
 def free_paths(names: Sequence[str], folder: StrPath, extension: str) -> list[Path]:
     """A path for each name. The user named only the folder, so no file in it may be replaced."""
-    if Path(folder).exists() and not Path(folder).is_dir():
-        raise FacetuiError(f"{os.fspath(folder)} is a file; name a folder for the pictures")
-    paths = [Path(folder, f"{name}.{extension.lstrip('.')}") for name in names]
+    place = check_folder(folder)
+    paths = [place / f"{name}.{extension.lstrip('.')}" for name in names]
     if taken := next(filter(os.path.lexists, paths), None):
-        raise FacetuiError(f"{taken} is already there; name another folder, or remove it first")
+        raise FacetuiError(
+            f"{Path(folder, taken.name)} is already there; name another folder, or remove it first"
+        )
     return paths
 
 

@@ -15,10 +15,12 @@ from numpy.typing import NDArray
 
 from facetui import __version__
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, explained, replacing
+from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.locking import locked
+from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import is_sample, resolve
+from facetui.engine.core.writing import replacing
 from facetui.engine.recognition.calibration import Thresholds
 from facetui.engine.recognition.facespace import FaceSpace
 from facetui.engine.recognition.facetest import FaceTest
@@ -107,7 +109,7 @@ def _write(model: Model, path: StrPath) -> None:
     ).encode()
     header += b" " * (-(_START.size + len(header)) % _ALIGN)
     checksum = 0
-    with replacing(path, private=True) as stream:
+    with replacing(path, OutputKind.MODEL) as stream:
         for piece in (_START.pack(MAGIC, FORMAT, len(header)), header, *data):
             stream.write(piece)
             checksum = zlib.crc32(piece, checksum)

@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import explained, replacing
+from facetui.engine.core.files import explained
+from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.writing import replacing
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Origin
 from facetui.engine.evaluation.sweep import Sweep, SweepCurve
@@ -68,7 +70,7 @@ def _write(name: str, setup: Setup, origin: Origin, record: dict[str, Any]) -> N
         "protocol": setup.protocol.to_json(),
         "origin": origin._asdict(),
     }
-    with replacing(folder / f"{name}.json", private=True) as stream:
+    with replacing(folder / f"{name}.json", OutputKind.RUN) as stream:
         stream.write(json.dumps(made_by | record).encode())
 
 

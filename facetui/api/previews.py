@@ -1,0 +1,44 @@
+"""Pictures as facetui reads them, made small enough to look at."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetui.api.arguments import Notice, require_read, tell, unlabelled, warn
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.images import ImageError, read_image
+
+_WIDEST = 4  # times a preview's height
+
+
+class Preview(NamedTuple):
+    image: str
+    width: int  # of the upright picture, before it was shrunk
+    height: int
+    pixels: Pixels
+
+    def to_json(self) -> dict[str, Any]:
+        colour = self.pixels.ndim == 3
+        return {"image": self.image, "width": self.width, "height": self.height, "colour": colour}
+
+
+def previews(
+    pictures: tuple[str, ...], height_alone: int, height_of_several: int, *, notice: Notice = warn
+) -> list[Preview]:
+    """Each picture of these files and data sets, no taller than the height in pixels that applies."""
+    datasets = unlabelled(pictures)
+    paths = [sample.path for each in datasets for sample in each.samples]
+    height = height_alone if len(paths) == 1 else height_of_several
+    found, unread = [], []
+    for path in paths:
+        try:
+            image, full_size = read_image(path, at_least=(height, height))
+        except ImageError as error:
+            unread.append(Skipped(path, error.reason))
+            continue
+        image.thumbnail((_WIDEST * height, height))
+        found.append(Preview(path, *full_size, np.asarray(image)))
+    require_read(datasets, unread)
+    tell(notice, unread)
+    return found
