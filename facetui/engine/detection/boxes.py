@@ -98,16 +98,16 @@ def suppress_overlaps(
 
 def main_face_first(detections: Sequence[Detection], image_size: tuple[int, int]) -> list[Detection]:
     """By falling prominence in a picture of (width, height): size, weighted by how central a face is."""
-    return sorted(detections, key=lambda each: -_prominence(each.box, image_size))
+    return sorted(detections, key=lambda each: -prominence(each.box, image_size))
 
 
 def main_face_is_clear(detections: Sequence[Detection], image_size: tuple[int, int]) -> bool:
     """Whether there is a face, and the others together do not come near it in prominence."""
-    ranked = sorted((_prominence(each.box, image_size) for each in detections), reverse=True)
+    ranked = sorted((prominence(each.box, image_size) for each in detections), reverse=True)
     return bool(ranked) and ranked[0] >= CLEAR_LEAD * sum(ranked[1:])
 
 
-def _prominence(box: Box, image_size: tuple[int, int]) -> float:
+def prominence(box: Box, image_size: tuple[int, int]) -> float:
     """The area, under a Gaussian whose sigma is a quarter of the picture: a seventh is left at an edge."""
     across = (box.x + box.width / 2) / image_size[0] - 0.5
     down = (box.y + box.height / 2) / image_size[1] - 0.5

@@ -33,14 +33,36 @@ def pyramid_scales(image_size: tuple[int, int], first: int) -> list[float]:
     return [math.ldexp(2 ** (-step / LEVELS_PER_OCTAVE), -octave) for octave, step in levels]
 
 
-def propose(proposal: Network, pyramid: Pyramid, cut: float, progress: Progress = silent) -> Floats:
-    """Poses (n, 4) of the candidates. The finest level is not scanned: it is there for refinement."""
+def propose(
+    proposal: Network,
+    pyramid: Pyramid,
+    cut: float,
+    progress: Progress = silent,
+    turn: int = 0,
+    skipped: int = 0,
+) -> Floats:
+    """Poses (n, 4) of the candidates that lie `turn` quarter turns clockwise.
+
+    The finest level is never scanned, as it is there for refinement; nor are `skipped` more.
+    """
     found = [np.empty((0, 4))]
-    areas = [level.size for level in pyramid.levels[1:]]
-    for done, (level, scale) in enumerate(zip(pyramid.levels[1:], pyramid.scales[1:], strict=True)):
+    levels, scales = pyramid.levels[1 + skipped :], pyramid.scales[1 + skipped :]
+    areas = [level.size for level in levels]
+    for done, (level, scale) in enumerate(zip(levels, scales, strict=True)):
         progress("Looking for faces", sum(areas[:done]), sum(areas))
-        found.append(_scan(proposal, level, cut) / [scale, scale, scale, 1])
+        poses = _scan(proposal, np.rot90(level, turn), cut)
+        found.append(turn_back(poses, (level.shape[1], level.shape[0]), turn) / [scale, scale, scale, 1])
     return np.concatenate(found)
+
+
+def turn_back(poses: Floats, size: tuple[int, int], turn: int) -> Floats:
+    """Poses (n, 4) in `np.rot90(picture, turn)` -> in the picture itself, whose size is (width, height)."""
+    if not turn:
+        return poses
+    width, height = size
+    x, y, side, tilt = poses.T
+    x, y = {1: (width - y, x), 2: (width - x, height - y), 3: (y, height - x)}[turn % 4]
+    return np.column_stack([x, y, side, tilt + turn * math.pi / 2])
 
 
 def _scan(proposal: Network, level: Pixels, cut: float) -> Floats:

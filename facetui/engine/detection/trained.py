@@ -8,42 +8,43 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from facetui.engine.core.arrays import Floats, Ints, Pixels
-from facetui.engine.core.limits import require_memory
+from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.progress import Progress, blocks, silent
-from facetui.engine.detection.boxes import Box, Detection, Square, suppress_overlaps
+from facetui.engine.detection.boxes import CLEAR_LEAD, Box, Detection, Square, main_face_first, prominence
+from facetui.engine.detection.cascade import CONFIDENT, CROP_POSES, LEAST_SCORE, LEAST_SIZE, Cascade, Found
 from facetui.engine.detection.convnet import Network, from_arrays
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.landmarks import MEAN_LANDMARKS, to_picture
-from facetui.engine.detection.pyramid import Pyramid
 from facetui.engine.detection.stages import (
-    LEVELS_PER_OCTAVE,
     REFINEMENT_BATCH,
     REFINEMENT_SIDE,
     REFINEMENT_VIEW,
-    propose,
-    pyramid_scales,
-    refine,
     refine_each,
 )
+
+__all__ = [
+    "DEFAULT_CUT",
+    "LEAST_SCORE",
+    "LEAST_SIZE",
+    "WEIGHTS",
+    "Networks",
+    "TrainedDetector",
+    "face_likeness",
+    "find_faces",
+    "refine_square",
+    "shipped_networks",
+]
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
 DEFAULT_CUT = 2.0
-LEAST_SCORE = -3.0
-"""Candidates whose first refinement scores lower are dropped, so a cut below this finds little more."""
 
-LEAST_SIZE = 27
-"""Pixels in the side of the smallest face's square that is sought."""
-
-_PROPOSAL_CUT = 0.0
-_CONFIDENT = 5.0  # a face that scores this at a glance needs no closer look
-_SAME_CANDIDATE = 0.8  # overlap beyond which two candidates would settle on the same pose
-_SAME_FACE = 0.4
-_BYTES_PER_PIXEL = 8  # at the peak, for each pixel of the finest level
-
-# Where the face is in a tight crop, from brows to lips, and in a loose one of the whole head.
-_CROP_POSES = np.array([[0.5, 0.55, 1.35, 0], [0.5, 0.58, 0.9, 0]]) * REFINEMENT_SIDE
+_TURNED_SIZE = 45  # pixels; to seek smaller faces in three more turns would double the cost again
+_FACES_ACROSS = 100  # a face narrower than this share of a photo is too small to recognise
+_COARSE_SHARES = (1 / 5, 1 / 16)  # of a photo's longer side: the least faces of the quick searches
+_UNRIVALLED = 2 * CLEAR_LEAD  # a clear lead over two central faces that were too small to be sought
+_DOUBTFUL_CUT, _DOUBTFUL_SHARE = 0.0, 1 / 3
+_PLAIN_LIKENESS = 5.0  # a crop that scores this in one pass needs no other
 
 
 class Networks(NamedTuple):
@@ -73,55 +74,73 @@ class TrainedDetector(Detector):
         progress: Progress = silent,
     ) -> list[Detection]:
         """`min_size` is the least side of a face's square. Above LEAST_SIZE, work falls with its square."""
-        scales = _scales(image.size, max(min_size or 0, LEAST_SIZE))
-        if not scales:
+        if not Cascade.fits(image.size, min_size or 0):
             return []
-        proposal, refinement = shipped_networks()
-        pyramid = Pyramid(image if image.mode == "L" else image.convert("L"), scales)
-        candidates = propose(proposal, pyramid, _PROPOSAL_CUT, progress)
-        scores, poses = _refine_candidates(refinement, pyramid, candidates, progress)
-        large = poses[:, 2] >= (min_size or 0)
-        scores, poses = scores[large], poses[large]
-        kept = _distinct(scores, poses, DEFAULT_CUT if min_score is None else min_score, _SAME_FACE)
-        landmarks = to_picture(poses[kept], MEAN_LANDMARKS)
-        return [
-            Detection(
-                Box.around(x, y, side, side).within(image.size), score, Square(x, y, side, tilt), points
-            )
-            for score, (x, y, side, tilt), points in zip(
-                scores[kept].tolist(), poses[kept].tolist(), landmarks, strict=True
-            )
-        ]
+        cascade = _cascade(image, min_size or 0, progress)
+        found = cascade.search_any_way_up(_TURNED_SIZE)
+        cut = DEFAULT_CUT if min_score is None else min_score
+        return _with_landmarks(_detections(found, cut, image.size), cascade)
+
+    def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
+        """Unlike `find`, it tries every turn at every size, and settles for a doubtful face that is large."""
+        min_size = max(image.size) // _FACES_ACROSS
+        if not Cascade.fits(image.size, min_size):
+            return []
+        cascade = _cascade(image, min_size)
+        faces = _large_main_face(cascade, image.size) if main_only else []
+        if not faces:
+            found = cascade.search_any_way_up()
+            faces = _detections(found, DEFAULT_CUT, image.size) or _doubtful_face(found, image.size)
+        faces = main_face_first(faces, image.size)
+        wanted = 1 if main_only else len(faces)
+        return _with_landmarks(faces[:wanted], cascade) + faces[wanted:]
 
 
 find_faces = TrainedDetector().find
 
 
-def _scales(image_size: tuple[int, int], min_size: int) -> list[float]:
-    scales = pyramid_scales(image_size, math.floor(LEVELS_PER_OCTAVE * math.log2(min_size / LEAST_SIZE)))
-    pixels = math.prod(image_size) * max(scales, default=0) ** 2
-    require_memory(
-        _BYTES_PER_PIXEL * pixels, "searching this picture", "shrink it, or seek larger faces only"
-    )
-    return scales
+def _cascade(image: Image.Image, min_size: int, progress: Progress = silent) -> Cascade:
+    networks = shipped_networks()
+    return Cascade(networks.proposal, networks.refinement, image, min_size, progress)
 
 
-def _refine_candidates(
-    refinement: Network, pyramid: Pyramid, poses: Floats, progress: Progress
-) -> tuple[Floats, Floats]:
-    """Scores and poses of the plausible candidates, each looked at again where the last look placed it."""
-    scores, poses = refine(refinement, pyramid, poses, progress=progress)
-    second, poses = refine(refinement, pyramid, poses[_distinct(scores, poses, LEAST_SCORE, _SAME_CANDIDATE)])
-    third, poses = refine(refinement, pyramid, poses, mirror=True)
-    return (second + 2 * third) / 3, poses
+def _detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[Detection]:
+    return [
+        Detection(
+            Box.around(x, y, side, side).within(image_size),
+            score,
+            Square(x, y, side, math.remainder(tilt, math.tau)),
+        )
+        for score, (x, y, side, tilt) in zip(found.scores.tolist(), found.poses.tolist(), strict=True)
+        if score >= cut
+    ]
 
 
-def _distinct(scores: Floats, poses: Floats, cut: float, max_overlap: float) -> Ints:
-    """Indices of the poses that reach the cut and yield to no better one."""
-    good = np.flatnonzero(scores >= cut)
-    centres, sides = poses[good, :2], poses[good, 2:3]
-    boxes = np.hstack([centres - sides / 2, sides, sides])
-    return good[suppress_overlaps(boxes, scores[good], max_overlap=max_overlap)]
+def _with_landmarks(faces: list[Detection], cascade: Cascade) -> list[Detection]:
+    poses = np.array([face.pose for face in faces]).reshape(-1, 4)
+    landmarks = to_picture(poses, MEAN_LANDMARKS)
+    return [face._replace(landmarks=points) for face, points in zip(faces, landmarks, strict=True)]
+
+
+def _large_main_face(cascade: Cascade, image_size: tuple[int, int]) -> list[Detection]:
+    """The large upright faces, if one is so prominent that smaller ones could not rival it; else none."""
+    for share in _COARSE_SHARES:
+        size = share * max(image_size)
+        if size <= LEAST_SIZE:
+            break
+        faces = _detections(cascade.search(from_size=size), DEFAULT_CUT, image_size)
+        if any(
+            each.score >= CONFIDENT and prominence(each.box, image_size) >= _UNRIVALLED * size**2
+            for each in faces
+        ):
+            return faces
+    return []
+
+
+def _doubtful_face(found: Found, image_size: tuple[int, int]) -> list[Detection]:
+    """The best large face under the cut. A picture has few large windows, so few of them are false alarms."""
+    faces = _detections(found, _DOUBTFUL_CUT, image_size)
+    return [face for face in faces if face.pose.side >= _DOUBTFUL_SHARE * min(image_size)][:1]
 
 
 def refine_square(pictures: Pixels, expected: Square, passes: int = 1) -> tuple[Floats, Floats]:
@@ -157,12 +176,12 @@ def face_likeness(faces: Pixels) -> Floats:
 def _best_look(refinement: Network, pictures: Pixels) -> Floats:
     """Look as at a tight crop, then as at a loose one, then where the better look placed the face; but stop
     as soon as there is plainly a face."""
-    tight, loose = (np.tile(pose, (len(pictures), 1)) for pose in _CROP_POSES)
+    tight, loose = (np.tile(pose, (len(pictures), 1)) for pose in CROP_POSES * REFINEMENT_SIDE)
     scores, poses = refine_each(refinement, pictures, tight)
-    if len(doubtful := np.flatnonzero(scores < _CONFIDENT)):
+    if len(doubtful := np.flatnonzero(scores < _PLAIN_LIKENESS)):
         others, placed = refine_each(refinement, pictures[doubtful], loose[doubtful])
         better = others > scores[doubtful]
         scores[doubtful[better]], poses[doubtful[better]] = others[better], placed[better]
-    if len(doubtful := np.flatnonzero(scores < _CONFIDENT)):
+    if len(doubtful := np.flatnonzero(scores < _PLAIN_LIKENESS)):
         scores[doubtful] = refine_each(refinement, pictures[doubtful], poses[doubtful])[0]
     return scores

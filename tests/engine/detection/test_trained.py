@@ -7,8 +7,15 @@ import pytest
 from PIL import Image, ImageOps
 
 from facetui.engine.detection import stages
-from facetui.engine.detection.boxes import Square
-from facetui.engine.detection.trained import DEFAULT_CUT, WEIGHTS, face_likeness, find_faces, refine_square
+from facetui.engine.detection.boxes import Square, main_face_is_clear
+from facetui.engine.detection.trained import (
+    DEFAULT_CUT,
+    WEIGHTS,
+    TrainedDetector,
+    face_likeness,
+    find_faces,
+    refine_square,
+)
 
 EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
 
@@ -152,3 +159,46 @@ def test_an_expected_square_is_corrected_to_the_one_that_a_search_finds(heads):
 
 def test_the_weights_are_small():
     assert WEIGHTS.stat().st_size < 1_000_000
+
+
+@pytest.mark.parametrize("find", [find_faces, TrainedDetector().find_to_recognise])
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_photo_gives_the_same_face_in_its_own_frame(astronaut, find, turns):
+    photo = astronaut.crop((100, 0, 400, 240))
+    (upright,) = find(photo)
+    points = np.vstack([upright.pose[:2], upright.landmarks])
+    for _ in range(turns):
+        points = np.column_stack([photo.height - points[:, 1], points[:, 0]])
+        photo = photo.transpose(Image.Transpose.ROTATE_270)
+    (turned,) = find(photo)
+    np.testing.assert_allclose(np.vstack([turned.pose[:2], turned.landmarks]), points, atol=2)
+    assert math.cos(turned.pose.tilt - upright.pose.tilt - turns * math.pi / 2) > 0.995
+    assert all(turned.box.holds(*point) for point in points)
+
+
+def test_one_large_face_on_its_side_brings_the_small_ones(astronaut, group):
+    photo = Image.new("L", (300, 400))
+    photo.paste(astronaut.crop((100, 0, 400, 200)))
+    photo.paste(group.reduce(3), (0, 200))
+    assert len(find_faces(photo.transpose(Image.Transpose.ROTATE_90))) == 7
+
+
+def test_a_photo_with_a_clear_upright_face_is_searched_once(astronaut):
+    starts = []
+    find_faces(astronaut, progress=lambda stage, done, total: starts.append((stage, done)))
+    assert starts.count(("Looking for faces", 0)) == 1
+
+
+@pytest.mark.parametrize("main_only", [False, True])
+def test_small_faces_in_a_large_photo_are_found_to_recognise(heads, main_only):
+    photo = Image.new("L", (2400, 400), 90)
+    for number, head in enumerate(heads[:4]):
+        photo.paste(Image.fromarray(head).reduce(2), (300 + 500 * number, 170))
+    assert len(TrainedDetector().find_to_recognise(photo, main_only)) == 4
+
+
+def test_the_quick_search_for_the_main_face_places_it_as_the_full_one_does(astronaut, group):
+    for photo in (astronaut, astronaut.crop((105, 0, 345, 240)), group):
+        quick, full = (TrainedDetector().find_to_recognise(photo, main_only) for main_only in (True, False))
+        np.testing.assert_allclose(quick[0].landmarks, full[0].landmarks, atol=0.01)
+        assert main_face_is_clear(quick, photo.size) == main_face_is_clear(full, photo.size)
