@@ -38,7 +38,7 @@ class OutputKind(Enum):
 # How facetui's own files start, where the general kind would only say "text", "web page" or "binary".
 _OWN_STARTS = {
     OutputKind.REPORT: rb"<!doctype html>\n.*<title>facetui",
-    OutputKind.SCORES: rb"probe_template_id,probe_subject_id,bio_ref_subject_id,score\b",
+    OutputKind.SCORES: rb"probe_template_id,probe_subject_id,bio_ref_subject_id,score\n",
     OutputKind.RUN: rb'\{"recipe": ',
     OutputKind.DETECTION_SCORE: rb'\{"average_precision": ',
     # A count, then a width and a height, which the first face repeats.

@@ -12,6 +12,7 @@ from textual.timer import Timer
 
 from facetui.engine.alignment.faces import Faces
 from facetui.engine.core.arrays import Floats
+from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.data.saving import save_animation, save_image
 from facetui.engine.inspection.morphing import blend
 from facetui.engine.inspection.sheets import sheet
@@ -212,7 +213,10 @@ class SpacePane(Pane):
         if not (path := await ask_output(self.bench, title, "eigenfaces.png" if of_basis else "face.gif")):
             return
 
+        inputs = self.state.data.material.faces.images if self.state.data else ()
+
         def work(job: Job) -> Iterator[Notice]:
+            check_output(path, OutputKind.PICTURE, inputs)
             if of_basis:
                 leading = map(viewer.eigenface, range(min(viewer.components, _ON_A_SHEET - 1)))
                 save_image(sheet([viewer.average(), *leading]), path)

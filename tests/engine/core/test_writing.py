@@ -172,3 +172,17 @@ def test_a_file_system_without_locks_is_named_as_the_cause(tmp_path, monkeypatch
     monkeypatch.setattr(fcntl, "flock", refuse)
     with pytest.raises(FacetuiError, match="gives no locks"), locked(tmp_path / "m"):
         pass
+
+
+def test_an_access_list_is_kept_and_not_turned_into_group_access(tmp_path):
+    anyone = 2**32 - 1
+    # (tag, permissions, id): the owner, one named user, the group with nothing, the mask, and others.
+    entries = [(1, 6, anyone), (2, 6, 4321), (4, 0, anyone), (16, 6, anyone), (32, 0, anyone)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *each) for each in entries)
+    write(path := tmp_path / "m")
+    try:
+        os.setxattr(path, "system.posix_acl_access", acl)
+    except (AttributeError, OSError):
+        pytest.skip("no access lists here")
+    write(path)
+    assert os.getxattr(path, "system.posix_acl_access") == acl
