@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
 from facetui.engine.alignment.loading import nothing_readable
+from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset, sources
-from facetui.engine.detection.settings import DetectorOptions
+from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
 from facetui.engine.inspection.finding import Finder, Sighting
-from facetui.engine.inspection.photos import Detections, Refused, gather, sight
+from facetui.engine.inspection.photos import Detections, Photo, Refused, gather, sight
 
 if TYPE_CHECKING:
     from facetui.engine.inspection.exports import Kind
@@ -47,7 +49,6 @@ def detect(
     places: dict[Kind, StrPath | None] = {"marked": save_marked, "crops": save_crops, "skin": save_skin}
     if folders := {kind: folder for kind, folder in places.items() if folder is not None}:
         from facetui.engine.core.outputs import check_folder
-        from facetui.engine.inspection.exports import save_pictures
 
         for folder in folders.values():
             check_folder(folder)
@@ -69,8 +70,26 @@ def detect(
         if finder.search and not finder.search.scales(photo.size):
             notice(f"{photo.image} was not searched: it is smaller than the window at every scale")
     for kind, folder in folders.items():
-        save_pictures(found, kind, folder, progress)
+        save_detections(found, kind, folder, progress)
     return found
+
+
+def save_detections(
+    photos: Sequence[Photo], kind: "Kind", folder: StrPath, progress: Progress = silent
+) -> list[Path]:
+    """Write the marked photos, the crops or the skin maps into a folder."""
+    from facetui.engine.inspection.exports import save_pictures
+
+    return save_pictures(photos, kind, folder, progress)
+
+
+def skin_maps_of(photo: Photo, notice: Notice = warn) -> Sequence[Pixels]:
+    """The skin map before and after the vote. A grey photo has neither, and `notice` is told so."""
+    try:
+        return photo.skin_maps()
+    except GreyPictureError as error:
+        notice(str(error))
+        return ()
 
 
 def _report_refusals(

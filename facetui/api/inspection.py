@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facetui.api.arguments import Notice, name_of, one_of, warn
+from facetui.engine.alignment.framing import Face
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
@@ -20,6 +21,7 @@ from facetui.engine.inspection.explanation import Explanation, explanation
 from facetui.engine.inspection.morphing import Morph
 from facetui.engine.inspection.reconstruction import Reconstruction, reconstruction
 from facetui.engine.inspection.viewer import Viewer
+from facetui.engine.recognition.answers import Answer
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.modelfile import MAGIC, load_model
 
@@ -100,7 +102,15 @@ def explain(
             )
         model = load_model(model)
     person = None if name is None else model.person(name_of(name))
-    face = model.framing.faces(one_of(picture), 1)[0]
+    return _explained(model, model.framing.faces(one_of(picture), 1)[0], person, progress)
+
+
+def explain_answer(model: Model, answer: Answer, name: str, progress: Progress = silent) -> Explanation:
+    """As `explain`, for any face that `recognize` found, and not only a picture's main one."""
+    return _explained(model, answer.face, model.person(name), progress)
+
+
+def _explained(model: Model, face: Face, person: int | None, progress: Progress) -> Explanation:
     return explanation(model, face.pixels, person, face.shape[0] / face.shape[1], progress)
 
 

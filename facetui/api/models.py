@@ -1,7 +1,8 @@
 """Training a model, changing it and asking it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import (
     Names,
@@ -20,7 +21,8 @@ from facetui.api.arguments import (
 )
 from facetui.engine.alignment import autocrop
 from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.loading import load_like
+from facetui.engine.alignment.loading import Loaded, load_like
+from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
@@ -34,8 +36,12 @@ from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.modelfile import load_model as load
 from facetui.engine.recognition.modelfile import save_model as save
 from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.recognition.verdicts import Verdict
 
-__all__ = ["enroll", "forget", "load", "recognize", "save", "train", "verify"]
+if TYPE_CHECKING:
+    from facetui.engine.inspection.photos import Photo
+
+__all__ = ["Verdict", "enroll", "forget", "load", "recognize", "save", "train", "verify"]
 
 
 def train(
@@ -49,19 +55,29 @@ def train(
 ) -> Model:
     """Learn from a data set, or from pictures and their names. Further keywords are the recipe's options."""
     chosen, dataset = Recipe.of(recipe), labelled(pictures, names, person)
-    loaded = autocrop.load(dataset, chosen, progress)
+    return train_on(autocrop.load(dataset, chosen, progress), chosen, progress, notice, dataset.notes)
+
+
+def train_on(
+    loaded: Loaded, recipe: Recipe, progress: Progress, notice: Notice, dataset_notes: Sequence[str] = ()
+) -> Model:
+    """Learn from pictures that are already decoded."""
     tell(notice, loaded.skipped, loaded.doubts)
     gallery, cropped = Gallery.of(loaded.faces), loaded.cropped
     repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)
     del loaded  # the gallery is a second copy of the faces
-    model = training.train(gallery, chosen, cropped, progress)
-    for note in (
-        *dataset.notes,
-        *model.notes,
-        *[f"copies of a picture, enrolled once: {repeats:,}"] * bool(repeats),
-    ):
+    model = training.train(gallery, recipe, cropped, progress)
+    for note in (*dataset_notes, *model.notes):
         notice(note)
+    if repeats:
+        notice(f"copies of a picture, enrolled once: {repeats:,}")
     return model
+
+
+def with_thresholds(model: Model, recipe: Recipe) -> Model:
+    """The same model with this recipe's thresholds. Nothing is trained."""
+    own = replace(model.recipe, threshold=recipe.threshold, verify_threshold=recipe.verify_threshold)
+    return replace(model, recipe=own)
 
 
 def enroll(
@@ -89,6 +105,11 @@ def enroll(
             notice(note)
         parts.append(loaded.faces)
     return model.with_faces(Faces.joined(parts), progress)
+
+
+def enroll_detected(model: Model, photo: "Photo", face: int, name: str, progress: Progress = silent) -> Model:
+    """A new model that also has face number `face` of a photo that `detect` searched with `model`."""
+    return model.with_faces(photo.to_enrol(face, name), progress)
 
 
 def forget(model: Model | StrPath, names: str | int | Names, *, progress: Progress = silent) -> Model:
@@ -121,6 +142,11 @@ def recognize(
     require_read(datasets, unread)
     tell(notice, [*(each for dataset in datasets for each in dataset.skipped), *unread])
     return answers
+
+
+def face_of(answer: Answer) -> Pixels:
+    """The face that was recognised, in its own proportions."""
+    return recognition.shown(answer.face)
 
 
 def verify(

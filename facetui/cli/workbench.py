@@ -39,7 +39,7 @@ def tui(
       facetui tui new_photos/ --model faces.model
       facetui tui genuine.txt impostor.txt --lower-is-alike
     """
-    from facetui.tui.session.state import SAMPLE, TOUR, Setup
+    from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, Setup
 
     options = given(options)
     protocol = Protocol.of({each.name: options.pop(each.name, None) for each in Protocol.options()})
@@ -50,7 +50,7 @@ def tui(
         sources, protocol = (protocol.test,), Protocol()
     if not model:
         sources = sources or SAMPLE
-        protocol = TOUR if sources == SAMPLE and protocol == Protocol() else protocol
+        protocol = DEMO_PROTOCOL if sources == SAMPLE and protocol == Protocol() else protocol
     setup = Setup(sources, protocol, Recipe.of(options), person, lower_is_alike)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise FacetuiError("the workbench needs a terminal; use `ssh -t`, or `facetui evaluate` for a report")

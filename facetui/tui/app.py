@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from rich.text import Text
 from textual import events
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
@@ -18,15 +19,18 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
 from facetui.render.terminal import Graphics, Mode
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
-from facetui.tui.panes import TABS, pane_class
-from facetui.tui.session.runner import MODEL, Session, Severity
+from facetui.tui.host import Closeup, action_name
+from facetui.tui.panes import pane_class
+from facetui.tui.session.runner import Activity, Lane, Session, Severity
 from facetui.tui.session.state import Setup, State
+from facetui.tui.tabs import TABS, Tab
 from facetui.tui.themes import DARK, LIGHT, named_colours
 from facetui.tui.widgets.app import GraphicsApp
 from facetui.tui.widgets.settling import settled
 
 if TYPE_CHECKING:
     from facetui.tui.panes.base import Pane
+    from facetui.tui.widgets.cells import Words
 
 Answer = TypeVar("Answer")
 
@@ -34,23 +38,31 @@ _SECONDS = {"information": 3, "warning": 6, "error": 12}
 _NEXT_MODE: dict[Mode, Mode] = {"sixel": "blocks", "blocks": "ascii", "ascii": "sixel"}
 
 
+def _first_tab(setup: Setup) -> Tab:
+    if setup.is_demo:
+        return Tab.RECOGNIZE
+    return Tab.DATASET if setup.sources else Tab.MODEL
+
+
 class Workbench(GraphicsApp):
+    """The `Host` of the panes. It imports them and `actions` late, since those need numpy."""
+
     CSS_PATH = "workbench.tcss"
     AUTO_FOCUS = "Dialog Input, Dialog RowTable"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (38, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("t", "errand('train')", "train", tooltip="Train and test with the recipe"),
-        Binding("o", "errand('open_data')", "open", tooltip="Open a data set, scores or embeddings"),
-        Binding("s", "errand('save_model')", "save", tooltip="Save the model"),
-        Binding("e", "errand('export_report')", "export", tooltip="Export an HTML report"),
-        Binding("c", "errand('show_commands')", "command", tooltip="Show the command that gives this view"),
+        Binding("t", "train", "train", tooltip="Train and test with the recipe"),
+        Binding("o", "open_data", "open", tooltip="Open a data set, scores or embeddings"),
+        Binding("s", "save_model", "save", tooltip="Save the model"),
+        Binding("e", "export_report", "export", tooltip="Export an HTML report"),
+        Binding("c", "show_commands", "command", tooltip="Show the command that gives this view"),
         Binding("x", "cancel", "Cancel the work in progress", show=False),
         Binding("v", "next_graphics", "Draw pictures another way: sixel, blocks or ASCII", show=False),
         Binding("D", "toggle_dark", "Switch between the light and dark themes", show=False),
         Binding("colon,ctrl+p", "command_palette", "Search every action", show=False),
-        Binding("question_mark", "errand('show_keys')", "List the keys", show=False),
-        Binding("q,ctrl+q", "errand('leave')", "Quit", show=False),
+        Binding("question_mark", "show_keys", "List the keys", show=False),
+        Binding("q,ctrl+q", "leave", "Quit", show=False),
         Binding("ctrl+c", "interrupt", priority=True, show=False),
         *(Binding(str(n), f"pane('{name}')", show=False) for n, name in enumerate(TABS, 1)),
     ]
@@ -69,8 +81,9 @@ class Workbench(GraphicsApp):
         self._status, self._tabs, self._keys = Bar(id="status"), Tabs(id="tabs"), Bar(id="keys")
         self._body = Container(id="body")
         self._panes: dict[str, Pane] = {}
-        self._trail: list[Pane] = []  # the way back from the pane in view
-        self._tab = "recognize" if setup.is_tour else "dataset" if setup.sources else "model"
+        self._back_stack: list[Pane] = []  # the way back from the pane in view
+        self._tab: str = _first_tab(setup)
+        self.asks_about_trained_models = True
 
     def compose(self) -> ComposeResult:
         yield from (self._status, self._tabs, self._body, self._keys)
@@ -83,9 +96,10 @@ class Workbench(GraphicsApp):
 
     async def on_ready(self) -> None:
         """The first frame is out, so there is time for numpy and the engine."""
-        from facetui.tui.session import jobs
+        from facetui.tui.session import opening
 
-        self.session.start(MODEL, "opening", partial(jobs.begin, self.session.state, self._model_file))
+        begin = partial(opening.begin, self.session.state, self._model_file)
+        self.session.start(Lane.MODEL, Activity.OPENING, begin)
         await self.action_pane(self._tab)
 
     def on_unmount(self) -> None:
@@ -101,9 +115,7 @@ class Workbench(GraphicsApp):
             return
         screen, is_typing = self.screen, isinstance(self.focused, Input)
         try:
-            if (is_typing and event.is_printable) or not (
-                await self._check_bindings(event.key, priority=True) or await self._check_bindings(event.key)
-            ):
+            if (is_typing and event.is_printable) or not await self.run_binding(event.key):
                 await super().on_event(event)
         except FacetuiError as error:
             self.say(str(error), "error")
@@ -118,22 +130,26 @@ class Workbench(GraphicsApp):
         """A key that is dimmed says why."""
         active = self.screen.active_bindings.get(event.key)
         if active and not active.enabled and self._panes:
-            self.say(self.why_not(active.binding), "warning")
+            self.say(self.disabled_reason(active.binding), "warning")
 
     def redraw(self) -> None:
-        state, jobs, width = self.session.state, list(self.session.jobs.values()), self.size.width - 2
+        state, jobs, width = self.session.state, self.session.jobs, self.size.width - 2
         if self._panes:
-            if self.pane.is_over(state):
+            if self.pane.is_obsolete(state):
                 self.go_back()
-            if state.external and state.fingerprint != self._opened and self._tab == "dataset":
-                self.call_next(self.action_pane, "verify")
+            if state.external and state.fingerprint != self._opened and self._tab == Tab.DATASET:
+                self.call_next(self.action_pane, Tab.VERIFY)
             self._opened = state.fingerprint
             self.pane.follow(state)
         self._status.show(status_line(state, jobs, width))
         self._tabs.show_tabs(self._tab, width)
-        keys = [Key("x", "cancel")] * bool(jobs) + [Key("esc", "back")] * bool(self._trail)
+        keys = []
+        if jobs:
+            keys.append(Key("x", "cancel"))
+        if self._back_stack:
+            keys.append(Key("esc", "back"))
         keys += [
-            Key(self.get_key_display(each), each.description, not self.why_not(each))
+            Key(self.get_key_display(each), each.description, not self.disabled_reason(each))
             for each in self.keys_in_force()
             if each.show
         ]
@@ -149,15 +165,14 @@ class Workbench(GraphicsApp):
         shared = (each for each in self.BINDINGS if isinstance(each, Binding))
         return [*own, *(each for each in shared if each.description and each.key not in taken)]
 
-    def why_not(self, binding: Binding) -> str:
+    def disabled_reason(self, binding: Binding) -> str:
         """Why a key would do nothing now; empty if it would work."""
-        name = binding.action.removeprefix("app.").removeprefix("errand('").split("(")[0].rstrip("')")
-        return self.pane.why_not(name) if self._panes else ""
+        return self.pane.disabled_reason(action_name(binding)) if self._panes else ""
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         if not self._panes:
             return action in ("interrupt", "pane")
-        return None if self.pane.why_not(str(parameters[0]) if action == "errand" else action) else True
+        return None if self.pane.disabled_reason(action) else True
 
     def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
         for number, (name, title) in enumerate(TABS.items(), 1):
@@ -176,25 +191,40 @@ class Workbench(GraphicsApp):
         """Do what a key does, in the named pane or the one in view."""
         if pane and self.pane is not self._panes.get(pane):
             await self.action_pane(pane)
-        if reason := self.why_not(binding):
+        if reason := self.disabled_reason(binding):
             self.say(reason, "warning")
         else:
             await self.run_action(binding.action, self if binding in self.BINDINGS else self.pane)
 
     async def action_pane(self, name: str) -> None:
-        self._trail.clear()
+        self._back_stack.clear()
         self._switch(await self.mounted(name))
 
     async def visit(self, name: str) -> "Pane":
         """Show a pane, from which Esc leads back here."""
         pane = await self.mounted(name)
-        self._trail = [*(each for each in self._trail if each is not pane), self.pane]
+        self._back_stack = [*(each for each in self._back_stack if each is not pane), self.pane]
         self._switch(pane)
         return pane
 
+    async def show_closeup(self, closeup: Closeup) -> None:
+        from facetui.tui.panes.closeup import CloseupPane
+
+        pane = await self.mounted("closeup")
+        assert isinstance(pane, CloseupPane)
+        pane.open(closeup)
+        await self.visit("closeup")
+
+    async def show_probe(self, row: int) -> None:
+        from facetui.tui.panes.recognize import RecognizePane
+
+        pane = await self.visit(Tab.RECOGNIZE)
+        assert isinstance(pane, RecognizePane)
+        pane.go_to(row)
+
     def go_back(self) -> None:
-        if self._trail:
-            self._switch(self._trail.pop())
+        if self._back_stack:
+            self._switch(self._back_stack.pop())
 
     async def mounted(self, name: str) -> "Pane":
         if (pane := self._panes.get(name)) is None:
@@ -206,22 +236,72 @@ class Workbench(GraphicsApp):
             self._panes[name] = pane
         return pane
 
-    async def action_errand(self, name: str) -> None:
-        from facetui.tui import errands
+    async def action_open_data(self) -> None:
+        from facetui.tui import actions
 
-        await self.converse(partial(getattr(errands, name), self))
+        await self.run_dialogs(partial(actions.open_data, self))
 
-    async def converse(self, errand: Callable[[], Awaitable[object]]) -> None:
-        """Start something that may `ask`. Its first dialog is up before the next key is looked at."""
+    async def action_train(self) -> None:
+        from facetui.tui import actions
 
+        await self.run_dialogs(partial(actions.train, self))
+
+    async def action_load_model(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(partial(actions.load_model, self))
+
+    async def action_save_model(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(partial(actions.save_model, self))
+
+    async def action_export_report(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(partial(actions.export_report, self))
+
+    async def action_show_commands(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(
+            partial(actions.show_commands, self, self.pane.commands(), self.copy_to_clipboard)
+        )
+
+    async def action_leave(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(partial(actions.leave, self, self.exit))
+
+    async def action_show_keys(self) -> None:
+        await self.run_dialogs(self._choose_key)
+
+    async def _choose_key(self) -> None:
+        """List the keys in force, and press the one that is chosen."""
+        from facetui.tui.widgets.choice import Choice
+
+        keys = self.keys_in_force()
+        rows: list[tuple[Words, Words]] = []
+        for each in keys:
+            reason, does = self.disabled_reason(each), each.tooltip or each.description
+            shown = " ".join(self.get_key_display(Binding(key, "")) for key in each.key.split(",")[:2])
+            rows.append((Text(shown, "bold"), Text(f"{does} ({reason})", "dim") if reason else does))
+        rows += [("1-8", "Go to a pane"), ("tab", "Move between the boxes of a pane")]
+        if self.focused and self.focused in self.pane.query(".box"):
+            rows.append(("↑↓←→ hjkl", "Move; pgup, pgdn, g and G go further; enter opens the faces"))
+        row = await self.ask(Choice(f"Keys in {TABS.get(self.pane.tab, 'a close-up')}", rows))
+        if row is not None and row < len(keys):
+            await self.press(keys[row])
+
+    async def run_dialogs(self, flow: Callable[[], Awaitable[object]]) -> None:
         async def guarded() -> None:
             try:
-                await errand()
+                await flow()
             except (FacetuiError, OSError) as error:
                 self.say(str(error), "error")
 
         self.run_worker(guarded())
-        await asyncio.sleep(0)
+        await asyncio.sleep(0)  # lets the worker put up its first dialog
 
     async def ask(self, dialog: Screen[Answer]) -> Answer:
         self.clear_notifications()  # or an old error would seem to be about the new answer
@@ -232,19 +312,19 @@ class Workbench(GraphicsApp):
         self.notify(plain(text), severity=severity, timeout=_SECONDS[severity], markup=False)
 
     def action_cancel(self) -> None:
-        titles = " and ".join(job.title for job in self.session.jobs.values())
+        titles = " and ".join(job.title for job in self.session.jobs)
         self.session.cancel(*self.session.jobs)
         self.redraw()
         self.say(f"Stopped {titles}")
 
     async def action_interrupt(self) -> None:
         """Ctrl-C quits. Where that needs asking, a second one is the answer."""
-        from facetui.tui.errands import Leaving
+        from facetui.tui.actions import QuitQuestion
 
-        if isinstance(self.screen, Leaving) or not self._panes:
+        if isinstance(self.screen, QuitQuestion) or not self._panes:
             self.exit()
         else:
-            await self.action_errand("leave")
+            await self.action_leave()
 
     def action_toggle_dark(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
@@ -255,8 +335,10 @@ class Workbench(GraphicsApp):
             mode = "ascii"
         self.graphics = replace(self.graphics, mode=mode)
         self.redraw()
-        doubt = mode == "sixel" and not self.graphics.sixel_confirmed
-        self.say(f"Pictures in {mode}" + "; if they are blank, this terminal has none: press v" * doubt)
+        if mode == "sixel" and not self.graphics.sixel_confirmed:
+            self.say("Pictures in sixel; if they are blank, this terminal has none: press v")
+        else:
+            self.say(f"Pictures in {mode}")
 
     def _switch(self, pane: "Pane") -> None:
         self.pane.display, pane.display = False, True

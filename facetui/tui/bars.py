@@ -8,12 +8,13 @@ from textual.content import Content
 from textual.widgets import Static
 
 from facetui.engine.core.text import plain
-from facetui.render.figures import counted, people, percent
-from facetui.tui.panes import TABS
+from facetui.render.figures import counted, people
 from facetui.tui.session.runner import Job
 from facetui.tui.session.state import State
+from facetui.tui.tabs import TABS
 
 _BAR = 8
+_HEADLINES = {"rank1": "rank-1", "pair_accuracy": "pairs", "eer": "EER"}
 _RULE = Content.styled(" │ ", "dim")
 
 
@@ -47,7 +48,7 @@ class Tabs(Bar):
                 else Content.assemble((f"{pad}{n}", "bold $text-primary"), f" {title}".rstrip() + pad)
                 for n, (name, title) in enumerate(zip(TABS, titles, strict=True), 1)
             ]
-            if (line := Content(" " * (not pad)).join(tabs)).cell_length <= width:
+            if (line := Content("" if pad else " ").join(tabs)).cell_length <= width:
                 break
         self.show(line)
 
@@ -67,6 +68,8 @@ def status_line(state: State, jobs: Sequence[Job], width: int) -> Content:
     room = max(width - right.cell_length - 3, 1)
     if left.cell_length > room:  # a long name gives way, and the figures stay
         parts[0] = parts[0].truncate(max(parts[0].cell_length + room - left.cell_length, 8), ellipsis=True)
+        while len(parts) > 1 and _RULE.join(parts).cell_length > room:  # then the name goes, and the method
+            del parts[0]
         left = _RULE.join(parts).truncate(room, ellipsis=True)
     return left + _RULE + right
 
@@ -87,32 +90,32 @@ def key_line(keys: Iterable[Key], last: Sequence[Key], width: int) -> Content:
 
 
 def _subject(state: State, detail: int) -> Content:
-    title = Content.styled("facetui  " * (detail == 3), "bold $text-primary")
+    title = Content.styled("facetui  " if detail == 3 else "", "bold $text-primary")
     if state.data is None:
-        name = state.run.label if state.run else " ".join(state.setup.sources) * (not state.problem)
-        return title + Content.styled(plain(name) or "no data", "bold")
-    material = state.data.material
-    counts = [people(material.people), counted(len(material.faces), "image")][:detail]
-    name = plain(state.data.experiment.dataset.name)
-    return title + Content.assemble((name, "bold"), ": " * bool(counts) + ", ".join(counts))
+        name = "" if state.problem else " ".join(state.setup.sources)
+        return title + Content.styled(plain(state.run.label if state.run else name) or "no data", "bold")
+    title += Content.styled(plain(state.data.name), "bold")
+    counts = [people(len(state.data.catalogue.people)), counted(len(state.data.faces), "image")][:detail]
+    return title + f": {', '.join(counts)}" if counts else title
 
 
 def _method(state: State, detail: int) -> list[Content]:
+    if state.external:
+        return []
     recipe = state.setup.recipe
-    return [] if state.external else [Content(recipe.method + f" {recipe.size}" * (detail > 1))]
+    return [Content(f"{recipe.method} {recipe.size}" if detail > 1 else recipe.method)]
 
 
 def _figures(state: State) -> list[Content]:
-    if state.run is None or state.is_stale:
+    if (run := state.run) is None or state.is_stale:
         return []
-    figures = state.run.figures
-    named = {"rank-1": figures["rank1"], "pairs": figures.get("pair_accuracy"), "EER": figures["eer"]}
     parts = [
-        Content.assemble(f"{name} ", (percent(rate), "bold"))
-        for name, rate in named.items()
-        if rate is not None
+        Content.assemble(f"{name} ", (run.counts.rate(key, rate), "bold"))
+        for key, name in _HEADLINES.items()
+        if (rate := run.figures.get(key)) is not None
     ]
-    parts += [Content.styled("tuned on test", "$text-warning")] * state.run.tuned
+    if run.tuned:
+        parts.append(Content.styled("tuned on test", "$text-warning"))
     return [Content("  ").join(parts)] if parts else []
 
 
@@ -122,4 +125,4 @@ def _activity(state: State, jobs: Sequence[Job]) -> Content:
         return Content.styled(f"{jobs[0].title} {'█' * filled}{'░' * (_BAR - filled)}", "$text-accent")
     if state.is_stale:
         return Content.styled("out of date", "bold $text-warning")
-    return Content.styled("ready", "$text-success") if state.run or state.held else Content("no model")
+    return Content.styled("ready", "$text-success") if state.run or state.active else Content("no model")

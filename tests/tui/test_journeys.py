@@ -41,12 +41,12 @@ async def test_a_whole_experiment_needs_only_keys(workbench, faces, tmp_path):
         assert "Press o" in await user.press("3")
         await user.press("1", "o", *"fac", "tab", "enter")
         assert "12 people, 60 pictures" in user.text and "36 enrolled, 24 tested" in user.text
-        await user.press("p", "down", "down", "down", "enter")
+        await user.press("p", "y", "down", "down", "down", "enter")
         assert "12 enrolled, 48 tested" in await user.answer(1)
 
         await user.press("6", "m")
         await user.press(*["down"] * list(facetui.engine.recognition.methods.METHODS).index("ssd"), "enter")
-        await user.press("g", "a")
+        await user.press("g", "a", "y")
         assert user.state.model.recipe.method == "ssd" and "tuned on test" in user.text
         [again] = json.loads(await user.run_command("--format", "json"))["results"]
         assert f"rank-1 {percent(again['rank1'])}  EER {percent(again['eer'])}" in user.text
@@ -110,7 +110,7 @@ async def test_a_changed_recipe_is_out_of_date_until_it_is_trained(workbench, fa
         for pane in "345":
             assert "Out of date: these are the results of eigenfaces" in await user.press(pane)
         assert "press t to train" in await user.press("e")
-        assert "Out of date" not in await user.press("t") and "rank-1" in user.text
+        assert "Out of date" not in await user.press("t", "y") and "rank-1" in user.text
 
 
 async def test_training_leaves_keys_working_and_can_be_cancelled(workbench, faces, monkeypatch):
@@ -144,10 +144,10 @@ async def test_mistakes_are_messages_and_lose_nothing(workbench, faces, monkeypa
     async with workbench(faces) as user:
         before = user.state
         for keys, text, message in [
-            (["o"], "nowhere", "cannot read nowhere"),
-            (["2", "L"], "faces/s1/1.png", "not a facetui model"),
+            (["o", "y"], "nowhere", "cannot read nowhere"),
+            (["2", "L", "y"], "faces/s1/1.png", "not a facetui model"),
             (["down", "enter"], "huge", "--size must be"),
-            (["1", "p", "down", "down", "down", "enter"], "9", "nothing is left to test"),
+            (["1", "p", "y", "down", "down", "down", "enter"], "9", "nothing is left to test"),
             (["5", "="], "nan", "must be a number"),
             (["6", "w"], "9:1", "not a rising range"),
         ]:
@@ -155,7 +155,11 @@ async def test_mistakes_are_messages_and_lose_nothing(workbench, faces, monkeypa
             assert message in await user.answer(text)
         monkeypatch.setattr(Experiment, "run", lambda *_: 1 / 0)
         assert "unexpected ZeroDivisionError" in await user.press("t")
-        assert (user.state.run, user.state.held, user.state.setup) == (before.run, before.held, before.setup)
+        assert (user.state.run, user.state.active, user.state.setup) == (
+            before.run,
+            before.active,
+            before.setup,
+        )
 
 
 async def test_edits_to_a_model_are_never_dropped_unasked(workbench, faces, sample_path, tmp_path):
@@ -190,7 +194,7 @@ async def test_finished_runs_come_back_without_names_or_faces(workbench, faces, 
         await user.answer("1:5")
         await user.answer("8x8")
         await user.press("G")
-        swept = json.loads(await user.run_command("--format", "json"))["curves"][0]["rank1"]
+        sweep_run = json.loads(await user.run_command("--format", "json"))["curves"][0]["rank1"]
         await user.press("5", "a")
         kept = {run.label: run.figures for run in user.state.runs}
     files = list(state_home.rglob("*.json"))
@@ -200,7 +204,7 @@ async def test_finished_runs_come_back_without_names_or_faces(workbench, faces, 
 
     async with workbench(faces, recipe=Recipe(method="ssd", size="8x8"), size=(120, 30), **HARD) as user:
         assert {run.label: run.figures for run in user.state.runs if not run.result} == kept
-        assert user.state.swept.sweep.curves[0].rank1 == swept
+        assert user.state.sweep_run.sweep.curves[0].rank1 == sweep_run
         assert "earlier" in await user.press("6") and "tuned on test" in user.text
 
 
@@ -244,7 +248,7 @@ async def test_a_table_is_told_to_be_a_list_or_scores_by_what_it_holds(workbench
         await user.press("2", "G", "up", "up", "enter")
         await user.answer(5)
         assert user.state.setup.recipe.threshold == 5
-        await user.press("o")
+        await user.press("o", "y")
         await user.answer("bob.txt")
         assert "0 of 2 wrong" in await user.press("3")  # that threshold was a distance of another system
 

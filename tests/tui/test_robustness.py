@@ -7,7 +7,8 @@ import pytest
 from rich.cells import cell_len
 
 from facetui.engine.recognition.recipe import Recipe
-from facetui.tui.panes import TABS, pane_class
+from facetui.tui.panes import pane_class
+from facetui.tui.tabs import TABS
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 NAMES = ["[bold]a[x", "<b>b", "c\x1b[31m", "d\nd", "[@click=app.quit]e", "顔\u202ef\\"]
@@ -60,7 +61,7 @@ async def test_names_stay_text_in_every_pane(workbench, sample_path, tmp_path):
             (["5", *["right"] * 30], [" as "]),
             (["6", "c"], ["evaluate '[red]set'"]),
             (["escape", "8"], ["/[i]1.png"]),
-            (["o", *"[b]x", "enter"], ["cannot read [b]x"]),
+            (["o", "y", *"[b]x", "enter"], ["cannot read [b]x"]),
         ]:
             text = await user.press(*keys)
             assert [each for each in [*expected, "[red]set:"] if each not in text] == [], text

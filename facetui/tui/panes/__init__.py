@@ -6,17 +6,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facetui.tui.panes.base import Pane
 
-TABS = {
-    "dataset": "Dataset",
-    "model": "Model",
-    "recognize": "Recognize",
-    "confusion": "Confusion",
-    "verify": "Verify",
-    "compare": "Compare",
-    "detect": "Detect",
-    "space": "Face space",
-}
-
 
 def pane_class(name: str) -> "type[Pane]":
     found: type[Pane] = getattr(import_module(f"{__name__}.{name}"), f"{name.title()}Pane")

@@ -13,10 +13,10 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from facetui.engine.core.text import plain
-from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.render.document import Tone
 from facetui.render.printed import TONES
-from facetui.tui.session.runner import MODEL, Session
+from facetui.tui.host import Closeup, Host, action_name
+from facetui.tui.session.runner import Activity, Lane, Session
 from facetui.tui.session.state import State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import Item
@@ -24,7 +24,7 @@ from facetui.tui.widgets.prompts import text_field
 from facetui.tui.widgets.table import RowTable
 
 if TYPE_CHECKING:
-    from facetui.tui.app import Workbench
+    from facetui.engine.evaluation.catalogue import Catalogue
 
 Boxed = TypeVar("Boxed", bound=Widget)
 
@@ -51,7 +51,7 @@ def lines(*parts: Words) -> Text:
     return Text("\n").join(toned(part) if isinstance(part, str) else part for part in parts)
 
 
-def faces_of(catalogue: Catalogue, pictures: Sequence[int], *caption: Words) -> Item:
+def faces_of(catalogue: "Catalogue", pictures: Sequence[int], *caption: Words) -> Item:
     """Pictures side by side. Another system's scores may come without any."""
     found = (catalogue.face(int(picture)) for picture in pictures if picture >= 0)
     return [pixels for pixels in found if pixels is not None], lines(*caption)
@@ -62,7 +62,7 @@ class Note(Static, can_focus=True):
 
 
 class Pane(Vertical):
-    """A subclass lays out its `contents`, and fills them in `show` whenever its `subject` is another."""
+    """A subclass lays out its `contents`, and fills them in `show` whenever its `dependencies` change."""
 
     COMMON_KEYS = (
         Binding("slash", "filter", "Filter the list", show=False),
@@ -71,22 +71,22 @@ class Pane(Vertical):
     BINDINGS: ClassVar[list[BindingType]] = [*COMMON_KEYS]
     SHOWS_RESULT: ClassVar[bool] = True
 
-    def __init__(self, bench: "Workbench", tab: str) -> None:
+    def __init__(self, host: Host, tab: str) -> None:
         super().__init__(id=tab, classes="pane")
-        self.bench, self.tab = bench, tab
+        self.host, self.tab = host, tab
         self._note, self._banner = Note(classes="note"), Static(classes="banner")
         self._contents = Vertical(classes="contents")
-        self._subject: Sequence[object] | None = None
+        self._shown_for: Sequence[object] | None = None
         self._filtered: RowTable | None = None
         self._last_focused: Widget | None = None
 
     @property
     def session(self) -> Session:
-        return self.bench.session
+        return self.host.session
 
     @property
     def state(self) -> State:
-        return self.bench.session.state
+        return self.host.session.state
 
     def contents(self) -> ComposeResult:
         raise NotImplementedError
@@ -98,37 +98,40 @@ class Pane(Vertical):
         """The arguments of the headless commands that give this view."""
         raise NotImplementedError
 
-    def subject(self, state: State) -> Sequence[object]:
+    def dependencies(self, state: State) -> Sequence[object]:
+        """What it shows. A close-up lasts as long as the first of these."""
         return [state.run]
 
-    def missing(self, state: State) -> str:
+    def empty_message(self, state: State) -> str:
         """What to press, if there is nothing to show."""
         if state.run:
             return ""
         if state.problem:
-            other = ", or p in Dataset for another protocol"
-            if state.held and state.held.is_given:
-                other = ", or t to train and test on a split"
-            return f"{state.problem}\n\nPress o to open other data{other * bool(state.data)}."
+            advice = "Press o to open other data"
+            if state.data and state.given:
+                advice += ", or t to train and test on a split"
+            elif state.data:
+                advice += ", or p in Dataset for another protocol"
+            return f"{state.problem}\n\n{advice}."
         return "There are no results yet. Press t to train." if state.data else NO_DATA
 
-    def is_over(self, state: State) -> bool:
+    def is_obsolete(self, state: State) -> bool:
         """Whether it should be left, now that what it showed is gone."""
         return False
 
-    def why_not(self, action: str) -> str:
+    def disabled_reason(self, action: str) -> str:
         """Why an action, of this pane or of all, cannot be done now; empty if it can."""
         state = self.state
         match action:
             case "cancel" if not self.session.jobs:
                 return "Nothing is running"
             case "train" | "open_data" | "load_model" | "save_model" | "protocol" if self.session.is_editing:
-                return self.why_no_model()
-            case "train" if MODEL in self.session.jobs and self.session.jobs[MODEL].title == "opening":
+                return self.no_model_reason()
+            case "train" if self.session.is_busy(Activity.OPENING):
                 return "Wait for the data set to open, or press x to cancel"
             case "train" if not state.data:
                 return "Training needs a data set: press o"
-            case "save_model" if not (state.held or state.data):
+            case "save_model" if not (state.active or state.data):
                 return "There is no model: press o to open a data set"
             case "export_report" if not state.run:
                 return "There are no results to report yet"
@@ -136,17 +139,17 @@ class Pane(Vertical):
                 return "The results are out of date: press t to train"
             case "filter" if self._note.display or not self.query(RowTable):
                 return "There is no list here to filter"
-        if self._note.display and any(each.action.startswith(action) for each in self.own_keys()):
-            return self.why_not_when_empty(action)
+        if self._note.display and action in map(action_name, self.own_keys()):
+            return self.disabled_reason_when_empty(action)
         return ""
 
-    def why_not_when_empty(self, action: str) -> str:
+    def disabled_reason_when_empty(self, action: str) -> str:
         return "There is nothing here yet"
 
-    def why_no_model(self) -> str:
-        if MODEL in self.session.jobs:
+    def no_model_reason(self) -> str:
+        if self.session.job(Lane.MODEL):
             return "Wait for the model, or press x to cancel"
-        if self.state.held:
+        if self.state.active:
             return ""
         if not self.state.data:
             return "There is no model: press o to open a data set, or L in Model to load one"
@@ -159,7 +162,7 @@ class Pane(Vertical):
         return [each for each in cls.__dict__.get("BINDINGS", ()) if isinstance(each, Binding)]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return None if self.why_not(action) else True
+        return None if self.disabled_reason(action) else True
 
     def compose(self) -> ComposeResult:
         self._banner.display = self._contents.display = False
@@ -168,13 +171,13 @@ class Pane(Vertical):
             yield from self.contents()
 
     def follow(self, state: State) -> None:
-        note, job = self.missing(state), self.session.jobs.get(MODEL)
+        note, job = self.empty_message(state), self.session.job(Lane.MODEL)
         if note and job:
             note = f"{job.title.capitalize()}…\n\nPress x to cancel."
         _update(self._note, note)
         _update(self._banner, self._staleness(state) if self.SHOWS_RESULT and not note else "")
-        if not note and not _same(self._subject, subject := self.subject(state)):
-            self._subject = subject
+        if not note and not _same(self._shown_for, subject := self.dependencies(state)):
+            self._shown_for = subject
             self.show(state)
         if self._contents.display == bool(note):
             self._contents.display = not note
@@ -193,19 +196,20 @@ class Pane(Vertical):
     def focus_moved(self) -> None:
         """For a pane that shows more of whichever list has the focus."""
 
-    async def look(
+    async def open_closeup(
         self, title: str, count: int, item: Callable[[int], Item], probe: Callable[[int], int] | None = None
     ) -> None:
         """Open the faces behind a number. `probe` gives an item's row of the rankings, if it has one."""
-        from facetui.tui.panes.closeup import CloseupPane
-
         if not count:
-            self.bench.say(f"{title}: there are none")
+            self.host.say(f"{title}: there are none")
             return
-        closeup = await self.bench.mounted("closeup")
-        assert isinstance(closeup, CloseupPane)
-        closeup.open(title, count, item, probe, self)
-        await self.bench.visit("closeup")
+        source, run = self.dependencies(self.state)[0], self.state.run
+
+        def is_obsolete(state: State) -> bool:
+            is_other_run = probe is not None and state.run is not run  # whose rows are other probes
+            return is_other_run or self.dependencies(state)[0] is not source
+
+        await self.host.show_closeup(Closeup(title, count, item, probe, is_obsolete, self.commands))
 
     @property
     def is_filtering(self) -> bool:
@@ -235,13 +239,13 @@ class Pane(Vertical):
             for table in self.query(RowTable):
                 table.filter("")
         else:
-            self.bench.go_back()
+            self.host.go_back()
 
     def _staleness(self, state: State) -> str:
         if not state.is_stale:
             return ""
         label = state.run.label if state.run else "another recipe"
-        mend = "New ones are on their way." if MODEL in self.session.jobs else "Press t to train."
+        mend = "New ones are on their way." if self.session.job(Lane.MODEL) else "Press t to train."
         return f"Out of date: these are the results of {label}. {mend}"
 
 

@@ -1,19 +1,23 @@
 """The probes that Recognize steps through: a run's test pictures, or pictures that the user opened."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from facetui.api.models import Verdict, face_of
 from facetui.engine.core.arrays import Pixels
-from facetui.engine.evaluation.rankings import Rankings
-from facetui.engine.evaluation.result import Evaluation
-from facetui.engine.recognition.answers import Answer, shown
-from facetui.engine.recognition.model import Model
-from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import figures
 from facetui.render.document import Tone
 from facetui.render.figures import distance, short_path
 from facetui.render.models import VERDICT_TONES, evidence, outcome
+
+if TYPE_CHECKING:
+    from facetui.engine.evaluation.rankings import Rankings
+    from facetui.engine.evaluation.result import Evaluation
+    from facetui.engine.recognition.answers import Answer
+    from facetui.engine.recognition.model import Model
 
 
 class Candidate(NamedTuple):
@@ -35,7 +39,7 @@ class Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Tested:
+class TestProbes:
     result: Evaluation
     found: Rankings
 
@@ -91,7 +95,7 @@ class Tested:
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenedPictures:
     source: str
     model: Model
     answers: Sequence[Answer]
@@ -112,4 +116,4 @@ class Opened:
         ]
         verdict = f"named {answer.person}" if answer.person else answer.verdict.words
         facts = evidence(answer).removesuffix(" to the runner-up")
-        return Case(answer.image, shown(answer.face), verdict, self.row(row)[2], facts, candidates)
+        return Case(answer.image, face_of(answer), verdict, self.row(row)[2], facts, candidates)

@@ -11,24 +11,26 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
+from facetui.api.datasets import Comparison
 from facetui.engine.core.settings import alternatives
-from facetui.engine.evaluation.comparison import Comparison
-from facetui.engine.recognition.methods import METHODS
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render import curves
 from facetui.render.chart import Plot
-from facetui.render.figures import TITLES, duration, percent, with_interval
-from facetui.tui import errands
+from facetui.render.figures import TITLES, duration, with_interval
+from facetui.tui import actions
 from facetui.tui.panes.base import Pane, boxed, lines, toned
-from facetui.tui.panes.closeup import look_at_probes
+from facetui.tui.panes.closeup import open_probes
 from facetui.tui.session import jobs
-from facetui.tui.session.state import Run, State, Swept, setting
+from facetui.tui.session.commands import evaluate_command, sweep_command
+from facetui.tui.session.runner import Activity, Lane
+from facetui.tui.session.state import Run, State, SweepRun, with_fields
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import TextPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
+_METHODS = next(option for option in Recipe.options() if option.name == "method").kind.choices
 _COLUMNS = [
     Column("", width=1),
     Column("recipe"),
@@ -56,8 +58,8 @@ class ComparePane(Pane):
     ]
 
     _rows: Sequence[Row] = ()
-    _swept: Swept | None = None
-    _plotted: Swept | None = None
+    _sweep_run: SweepRun | None = None
+    _plotted: SweepRun | None = None
     _turn = 0
 
     def contents(self) -> ComposeResult:
@@ -65,32 +67,32 @@ class ComparePane(Pane):
         self.plots = [PlotView(), PlotView(), PlotView(id="third")]
         yield from (self.table, self.detail, Horizontal(*self.plots))
 
-    def subject(self, state: State) -> Sequence[object]:
-        return [state.runs, state.run, state.swept, state.is_stale]
+    def dependencies(self, state: State) -> Sequence[object]:
+        return [state.runs, state.run, state.sweep_run, state.is_stale]
 
-    def missing(self, state: State) -> str:
-        return "" if state.runs or state.swept else super().missing(state)
+    def empty_message(self, state: State) -> str:
+        return "" if state.runs or state.sweep_run else super().empty_message(state)
 
-    def why_not(self, action: str) -> str:
+    def disabled_reason(self, action: str) -> str:
         if action in ("method", "sweep"):
             return "" if self.state.data else "That needs a data set: press o"
         if action == "export" and not (self._row and self._row.of_sweep):
-            return super().why_not("export_report")
-        return super().why_not(action)
+            return super().disabled_reason("export_report")
+        return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
         state, row = self.state, self._row
-        if row and row.of_sweep and state.swept:
-            return [state.swept.command]
-        return [state.evaluate_command(row.run, "--brief")] if row and not self.missing(state) else []
+        if row and row.of_sweep and state.sweep_run:
+            return [sweep_command(state.sweep_run)]
+        return [evaluate_command(state, row.run, "--brief")] if row and not self.empty_message(state) else []
 
     def show(self, state: State) -> None:
         before = self._row
-        self._rows = rows = [*map(Row, state.runs[::-1]), *_suggestions(state.swept)]
+        self._rows = rows = [*map(Row, state.runs[::-1]), *_suggestions(state.sweep_run)]
         keys = [(row.run.key, row.of_sweep) for row in rows]
         wanted = (before.run.key, before.of_sweep) if before else state.run and (state.run.key, False)
-        if state.swept is not self._swept:
-            self._swept, self._turn = state.swept, 0
+        if state.sweep_run is not self._sweep_run:
+            self._sweep_run, self._turn = state.sweep_run, 0
         self._contests = Comparison(state.comparable).contests
         self.table.styles.height = len(rows) + 3
         cursor = keys.index(wanted) if wanted in keys else 0
@@ -116,29 +118,29 @@ class ComparePane(Pane):
                 and not row.run.model_file
             ):
                 self._try(row.run.setup.recipe)
-                self.bench.say("Only its figures were kept, so it is being run again")
+                self.host.say("Only its figures were kept, so it is being run again")
             else:
-                self.bench.say("Only its figures were kept; c shows the command that runs it again")
+                self.host.say("Only its figures were kept; c shows the command that runs it again")
         elif result.rankings is None:
-            self.bench.say("These trials rank nobody; their errors are in Verify")
+            self.host.say("These trials rank nobody; their errors are in Verify")
         else:
-            await look_at_probes(self, f"Misses of {result.label}", result, result.rankings.misses())
+            await open_probes(self, f"Misses of {result.label}", result, result.rankings.misses())
 
     async def action_adopt(self) -> None:
         if not (row := self._row):
             return
         if self.state.external:
-            self.session.change(setting(run=row.run))
+            self.session.change(with_fields(run=row.run))
         elif row.run is self.state.run and not self.state.is_stale:
-            self.bench.say("That is the recipe in use")
-        elif reason := self.why_not("train"):
-            self.bench.say(reason, "warning")
+            self.host.say("That is the recipe in use")
+        elif reason := self.disabled_reason("train"):
+            self.host.say(reason, "warning")
         else:
-            await self.bench.converse(partial(errands.train, self.bench, row.run.setup.recipe))
+            await self.host.run_dialogs(partial(actions.train, self.host, row.run.setup.recipe))
 
     async def action_export(self) -> None:
-        await self.bench.converse(
-            partial(errands.export_report, self.bench, bool(self._row and self._row.of_sweep))
+        await self.host.run_dialogs(
+            partial(actions.export_report, self.host, bool(self._row and self._row.of_sweep))
         )
 
     def action_next_plot(self) -> None:
@@ -147,56 +149,60 @@ class ComparePane(Pane):
 
     async def action_method(self) -> None:
         async def ask() -> None:
-            methods = list(METHODS)
-            if (
-                row := await self.bench.ask(Choice("Try which method?", [[each] for each in methods]))
-            ) is not None:
-                self._try(self._recipe_for(methods[row]))
+            row = await self.host.ask(Choice("Try which method?", [[each] for each in _METHODS]))
+            if row is not None:
+                self._try(self._recipe_for(_METHODS[row]))
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     async def action_sweep(self) -> None:
-        await self.bench.converse(self._sweep)
+        await self.host.run_dialogs(self._sweep)
 
     async def _sweep(self) -> None:
         method = self.state.setup.recipe.method
         recipe = self._recipe_for(method if method in ("network", "fisherfaces") else "eigenfaces")
         if not (
-            text := await self.bench.ask(
+            text := await self.host.ask(
                 TextPrompt(f"Sweep {recipe.method}: components (FIRST:LAST:STEP)", "1:50")
             )
         ):
             return
         counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(text)]
-        if sizes := await self.bench.ask(TextPrompt("Face sizes, a curve for each", f"16x16,{recipe.size}")):
+        if sizes := await self.host.ask(TextPrompt("Face sizes, a curve for each", f"16x16,{recipe.size}")):
             recipes = [
                 replace(recipe, size=size, components=None, variance=None) for size in alternatives(sizes)
             ]
             work = partial(jobs.run_sweep, self.state, list(dict.fromkeys(recipes)), counts)
-            self.session.start("sweep", "sweeping", work)
+            self.session.start(Lane.SWEEP, Activity.SWEEPING, work)
 
     @property
     def _row(self) -> Row | None:
         return None if self.table.cursor is None else self._rows[self.table.cursor]
 
     @property
-    def _sweep_in_view(self) -> Swept | None:
+    def _sweep_in_view(self) -> SweepRun | None:
         """One of another split would pass for this one's, so it is drawn only for its own rows."""
-        swept, run = self.state.swept, self.state.run
-        if swept is None or run is None or (self._row and self._row.of_sweep):
-            return swept
-        return swept if (swept.sweep.origin.protocol, swept.sweep.origin.seed) == run.key[1:] else None
+        sweep_run, run = self.state.sweep_run, self.state.run
+        if sweep_run is None or run is None or (self._row and self._row.of_sweep):
+            return sweep_run
+        return (
+            sweep_run
+            if (sweep_run.sweep.origin.protocol, sweep_run.sweep.origin.seed) == run.key[1:]
+            else None
+        )
 
     def _recipe_for(self, method: str) -> Recipe:
         return self.state.setup.with_option("method", method).recipe
 
     def _try(self, recipe: Recipe) -> None:
-        self.session.start(f"try {recipe.label}", "trying", partial(jobs.try_beside, self.state, recipe))
+        self.session.start(
+            Lane.COMPARE, Activity.TRYING, partial(jobs.try_recipe, self.state, recipe), recipe
+        )
 
     def _show_plots(self) -> None:
-        results, swept = self.state.comparable, self._sweep_in_view
-        self._plotted = swept
-        by_count: Sequence[Plot] = curves.swept(swept.sweep)[:2] if swept else ()
+        results, sweep_run = self.state.comparable, self._sweep_in_view
+        self._plotted = sweep_run
+        by_count: Sequence[Plot] = curves.swept(sweep_run.sweep)[:2] if sweep_run else ()
         every = [
             *by_count[:1],
             curves.cmc(results),
@@ -220,18 +226,23 @@ class ComparePane(Pane):
             if row.run.label == contest.other:
                 verdict = "really worse than" if contest.is_significant else "not shown to be worse than"
                 words += toned(f", {verdict} {contest.best} (p = {contest.p_value:.2g})")
-        return words.append(", the best here" * any(each.best == row.run.label for each in self._contests))
+        if any(contest.best == row.run.label for contest in self._contests):
+            words.append(", the best here")
+        return words
 
 
-def _suggestions(swept: Swept | None) -> list[Row]:
+def _suggestions(sweep_run: SweepRun | None) -> list[Row]:
+    if sweep_run is None:
+        return []
     rows = []
-    for curve in swept.sweep.curves if swept else ():
-        assert swept
+    for curve in sweep_run.sweep.curves:
         at, recipe = curve.counts.index(curve.suggested), replace(curve.recipe, components=curve.suggested)
-        figures = {"rank1": curve.rank1[at], "eer": curve.eer[at]}
-        rows.append(
-            Row(Run(recipe.label, replace(swept.setup, recipe=recipe), swept.sweep.origin, figures), True)
+        setup, figures = (
+            replace(sweep_run.setup, recipe=recipe),
+            {"rank1": curve.rank1[at], "eer": curve.eer[at]},
         )
+        run = Run(recipe.label, setup, sweep_run.sweep.origin, figures, counts=sweep_run.counts)
+        rows.append(Row(run, of_sweep=True))
     return rows
 
 
@@ -244,18 +255,21 @@ def _origin(run: Run) -> Text:
 
 def _cells(state: State, row: Row) -> tuple[Words, ...]:
     run, figures = row.run, row.run.figures
+    rank1, eer, pairs = (
+        run.counts.rate(key, figures.get(key), brief=True) for key in ("rank1", "eer", "pair_accuracy")
+    )
     notes = {
         "sweep": row.of_sweep,
         "other split": state.run is not None and run.key[1:] != state.run.key[1:],
         "tuned": run.tuned,
         "earlier": run.result is None and not row.of_sweep,
-        f"pairs {percent(figures.get('pair_accuracy'))}": "pair_accuracy" in figures,
+        f"pairs {pairs}": "pair_accuracy" in figures,
     }
     return (
         "●" if run is state.run and not state.is_stale else "",
         run.label,
-        percent(figures.get("rank1")),
-        percent(figures.get("eer")),
+        rank1,
+        eer,
         duration(figures.get("train_seconds")),
         duration(figures.get("query_seconds")),
         toned(", ".join(note for note, applies in notes.items() if applies), "doubt"),

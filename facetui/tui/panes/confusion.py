@@ -12,7 +12,9 @@ from facetui.engine.core.arrays import Ints
 from facetui.render.figures import counted, percent
 from facetui.render.report import confusion_matrix
 from facetui.tui.panes.base import Pane, boxed, toned
-from facetui.tui.panes.closeup import look_at_probes, probe_item
+from facetui.tui.panes.closeup import open_probes, probe_item
+from facetui.tui.session.commands import evaluate_command
+from facetui.tui.session.counts import FEW
 from facetui.tui.session.state import State
 from facetui.tui.widgets.faces import FaceGrid
 from facetui.tui.widgets.matrix import MatrixView
@@ -39,14 +41,15 @@ class ConfusionPane(Pane):
         yield Horizontal(self.matrix, Vertical(self.people, self.pairs, self.behind, classes="side"))
         yield self.cell
 
-    def missing(self, state: State) -> str:
-        ranked = state.result and state.result.rankings
-        return super().missing(state) or "These trials rank nobody. Their errors are in Verify (5)." * (
-            not ranked
-        )
+    def empty_message(self, state: State) -> str:
+        if state.result and not state.result.rankings:
+            return "These trials rank nobody. Their errors are in Verify (5)."
+        return super().empty_message(state)
 
     def commands(self) -> list[list[str]]:
-        return [self.state.evaluate_command(self.state.run, "--table", "confusion")] if self.state.run else []
+        return (
+            [evaluate_command(self.state, self.state.run, "--table", "confusion")] if self.state.run else []
+        )
 
     def show(self, state: State) -> None:
         assert state.result and state.result.rankings
@@ -57,7 +60,11 @@ class ConfusionPane(Pane):
         names = result.catalogue.people
         self.people.show(
             len(scores),
-            lambda n: (names[scores[n].person], _whole(scores[n].precision), _whole(scores[n].recall)),
+            lambda n: (
+                names[scores[n].person],
+                _share(scores[n].right, scores[n].named),
+                _share(scores[n].right, scores[n].probes),
+            ),
         )
         self.pairs.show(
             len(confused),
@@ -103,15 +110,15 @@ class ConfusionPane(Pane):
             person, other = self._confused[event.index][0]
             rows = np.flatnonzero((found.rank > 1) & (found.person == person) & (found.best_person == other))
             title = f"{names[person]} taken for {names[other]}"
-        await look_at_probes(self, title, self._result, rows)
+        await open_probes(self, title, self._result, rows)
 
     async def action_select(self) -> None:
-        await look_at_probes(self, self._cell_name(), self._result, self._in_cell())
+        await open_probes(self, self._cell_name(), self._result, self._in_cell())
 
     def action_next_error(self, direction: int) -> None:
         self.screen.set_focus(self.matrix)
         if not self.matrix.next_error(direction):
-            self.bench.say("Every answer is right")
+            self.host.say("Every answer is right")
 
     def _go_to(self, person: int, answer: int) -> None:
         row = self._rows.index(person)
@@ -126,5 +133,8 @@ class ConfusionPane(Pane):
         return f"{matrix.rows[row]} answered as {matrix.columns[column]}"
 
 
-def _whole(rate: float | None) -> str:
-    return percent(rate).replace(".0%", "%")
+def _share(part: int, whole: int) -> str:
+    """As a fraction where a percentage would hide how few probes there are."""
+    if not whole:
+        return "-"
+    return f"{part}/{whole}" if whole < FEW else percent(part / whole).replace(".0%", "%")

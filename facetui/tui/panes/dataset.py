@@ -1,10 +1,11 @@
 """Dataset: who is in it, how it is split, and what may be wrong with it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 from textual.app import ComposeResult
@@ -12,19 +13,23 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from facetui.engine.core.settings import FLAG, as_text
-from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.render.document import Tone
 from facetui.render.figures import counted, people, short_path
-from facetui.tui.errands import ask_option
+from facetui.tui.actions import ask_if_model_may_go, ask_option
 from facetui.tui.panes.base import NO_DATA, Pane, boxed, faces_of, titled, toned
-from facetui.tui.session import jobs
-from facetui.tui.session.runner import MODEL
-from facetui.tui.session.state import Data, State
+from facetui.tui.session import jobs, opening
+from facetui.tui.session.commands import data_arguments
+from facetui.tui.session.runner import Activity, Lane
+from facetui.tui.session.state import State
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.facts import FactsView
 from facetui.tui.widgets.table import Column, RowTable
+
+if TYPE_CHECKING:
+    from facetui.api.datasets import OpenDataset
+    from facetui.engine.evaluation.catalogue import Catalogue
 
 _CHECKED_UNASKED = 2000  # pictures; checking more takes long enough to be the user's choice
 _ROLES: list[tuple[str, Tone]] = [("unused", ""), ("enrolled", "good"), ("tested", ""), ("stranger", "doubt")]
@@ -56,34 +61,31 @@ class DatasetPane(Pane):
         yield self.facts
         yield Horizontal(Vertical(self.people, self.problems, classes="side"), self.grid)
 
-    def subject(self, state: State) -> Sequence[object]:
-        return [state.data, state.audit, state.held, state.run]
+    def dependencies(self, state: State) -> Sequence[object]:
+        return [state.data, state.audit, state.active, state.run]
 
-    def missing(self, state: State) -> str:
+    def empty_message(self, state: State) -> str:
         if state.external:
             return "Another system's results are open: see Verify (5). Press o to open a data set."
         return "" if state.data else "\n\n".join(filter(None, [state.problem, NO_DATA]))
 
-    def why_not_when_empty(self, action: str) -> str:
-        is_split = (
-            action == "protocol" and self.state.external and self.state.setup.sources[0].endswith(".npz")
-        )
-        return "" if is_split else NO_DATA
+    def disabled_reason_when_empty(self, action: str) -> str:
+        return "" if action == "protocol" and self.state.has_embeddings else NO_DATA
 
     def commands(self) -> list[list[str]]:
         crop = self.state.setup.recipe.crop
-        options = ["--crop", crop] * (crop != "auto")
-        return [["dataset", *self.state.setup.data_arguments, *options]] if self.state.data else []
+        options = [] if crop == "auto" else ["--crop", crop]
+        return [["dataset", *data_arguments(self.state.setup), *options]] if self.state.data else []
 
     def follow(self, state: State) -> None:
         super().follow(state)
-        is_due = state.fingerprint != self._audited and MODEL not in self.session.jobs
-        if state.data and is_due and len(state.data.material.faces) <= _CHECKED_UNASKED:
+        is_due = state.fingerprint != self._audited and not self.session.job(Lane.MODEL)
+        if state.data and is_due and len(state.data.faces) <= _CHECKED_UNASKED:
             self.action_audit()
 
     def show(self, state: State) -> None:
         assert state.data
-        self._catalogue = catalogue = state.data.material.catalogue
+        self._catalogue = catalogue = state.data.catalogue
         self._roles = roles = _roles(state, state.data)
         enrolled, tested, strange = (
             np.bincount(catalogue.labels[roles == role], minlength=len(catalogue.people)).tolist()
@@ -111,36 +113,37 @@ class DatasetPane(Pane):
             self._show_faces()
 
     async def on_row_table_selected(self) -> None:
-        await self.look(*self._faces())
+        await self.open_closeup(*self._faces())
 
     async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
         title, _, item = self._shown
-        await self.look(title, 1, lambda _: item(event.index))
+        await self.open_closeup(title, 1, lambda _: item(event.index))
 
     def action_audit(self) -> None:
         self._audited = self.state.fingerprint
-        self.session.start("audit", "auditing", partial(jobs.check_data, self.state))
+        self.session.start(Lane.AUDIT, Activity.AUDITING, partial(jobs.audit_data, self.state))
 
     async def action_protocol(self) -> None:
-        await self.bench.converse(self._choose_protocol)
+        await self.host.run_dialogs(self._change_protocol)
 
-    async def _choose_protocol(self) -> None:
+    async def _change_protocol(self) -> None:
+        if protocol := await ask_if_model_may_go(self.host, self._choose_protocol, keeps_given=True):
+            work = partial(opening.change_protocol, self.state, protocol)
+            self.session.start(Lane.MODEL, Activity.SPLITTING, work)
+
+    async def _choose_protocol(self) -> Protocol | None:
         protocol, options = self.state.setup.protocol, Protocol.options()
         values = {each.name: text for each, text in protocol.changes()}
         rows = [("halves", "", "Enrol half of each person's pictures; test the rest.")]
         rows += [(each.flag[2:], short_path(values.get(each.name, "")), each.help) for each in options]
-        if (row := await self.bench.ask(Choice(f"Protocol: {protocol}", rows))) is None:
-            return
+        if (row := await self.host.ask(Choice(f"Protocol: {protocol}", rows))) is None:
+            return None
         if row == 0:
-            setup = replace(self.state.setup, protocol=Protocol(strangers=protocol.strangers))
-        else:
-            option = options[row - 1]
-            flipped = as_text(option.name not in values)
-            text = flipped if option.kind is FLAG else await ask_option(self.bench, option, protocol)
-            if text is None:
-                return
-            setup = self.state.setup.with_option(option.name, text or None)
-        self.session.start(MODEL, "splitting", partial(jobs.change_protocol, self.state, setup))
+            return Protocol(strangers=protocol.strangers)
+        option = options[row - 1]
+        flipped = as_text(option.name not in values)
+        text = flipped if option.kind is FLAG else await ask_option(self.host, option, protocol)
+        return None if text is None else self.state.setup.with_option(option.name, text or None).protocol
 
     def _show_faces(self) -> None:
         if self.state.data:
@@ -161,26 +164,27 @@ class DatasetPane(Pane):
         title = "" if person is None else f"{catalogue.people[person]}: {counted(len(pictures), 'picture')}"
         return title, len(pictures), item
 
-    def _facts(self, state: State, data: Data) -> list[tuple[str, str]]:
-        material, protocol = data.material, data.experiment.protocol
-        kind = "photos, cut to their main face" if material.cropped else "face crops"
+    def _facts(self, state: State, data: OpenDataset) -> list[tuple[str, str]]:
+        protocol = data.protocol
+        kind = "photos, cut to their main face" if data.cropped else "face crops"
         _, enrolled, tested, strange = np.bincount(self._roles, minlength=4).tolist()
-        first = f"the first of {len(data.splits):,} splits has " * (len(data.splits) > 1)
+        first = f"the first of {len(data.splits):,} splits has " if len(data.splits) > 1 else ""
         sizes = f"{enrolled:,} enrolled, {tested + strange:,} tested"
-        notes = material.notes(protocol)
-        if state.held and state.held.is_given:
-            split, notes = f"the model in hand, on pictures that it has not enrolled: {sizes}", []
+        notes = data.notes
+        if state.given:
+            split, notes = f"the active model, on pictures that it has not enrolled: {sizes}", []
         elif data.splits:
             split = f"{protocol}: {first}{sizes}"
         else:
             split = f"{protocol}: {tested:,} pictures tested" if protocol.pairs else state.problem
         counts = Counter(problem.kind for problem in self._found)
         found = [f"{count:,} {kind}" for kind, count in counts.items()]
-        unchecked = ["duplicates and wrong labels not looked for yet (a)"] * (state.audit is None)
+        if state.audit is None:
+            found.append("duplicates and wrong labels not looked for yet (a)")
         return [
-            ("holds", f"{people(material.people)}, {counted(len(material.faces), 'picture')}, {kind}"),
+            ("holds", f"{people(len(data.catalogue.people))}, {counted(len(data.faces), 'picture')}, {kind}"),
             ("split", split),
-            ("problems", "; ".join(found + unchecked) or "none found"),
+            ("problems", "; ".join(found) or "none found"),
             *(("note", note) for note in notes[:2]),
         ]
 
@@ -190,12 +194,12 @@ def _ending(name: str, room: int = 10) -> str:
     return name if len(name) <= room else "…" + name[1 - room :]
 
 
-def _roles(state: State, data: Data) -> np.ndarray:
+def _roles(state: State, data: OpenDataset) -> np.ndarray:
     """(pictures,): each one's part in the first split, or in the test of a loaded or edited model."""
-    labels, images = data.material.catalogue.labels, data.material.catalogue.images
+    labels, images = data.catalogue.labels, data.catalogue.images
     roles = np.zeros(len(labels), int)
-    if state.held and state.held.is_given:
-        roles[state.held.model.gallery.holds(data.material.faces)] = _ENROLLED
+    if state.given:
+        roles[data.enrolled_in(state.given.model)] = _ENROLLED
         if state.result and (found := state.result.rankings):
             tested = np.take(state.result.catalogue.images, found.probe).tolist()
             role = dict(zip(tested, np.where(found.rank, _TESTED, _STRANGER), strict=True))
@@ -210,19 +214,17 @@ def _roles(state: State, data: Data) -> np.ndarray:
     return roles
 
 
-def _problems(state: State, data: Data) -> list[Problem]:
+def _problems(state: State, data: OpenDataset) -> list[Problem]:
     def faces(catalogue: Catalogue, pictures: Sequence[int]) -> list[Callable[[], Item]]:
         return [
             partial(faces_of, catalogue, [n], catalogue.person(n), short_path(catalogue.images[n]))
             for n in pictures
         ]
 
-    catalogue = data.material.catalogue
-    place = {image: n for n, image in enumerate(catalogue.images)} if data.material.doubts else {}
-    found = [Problem("skipped", *each) for each in data.material.skipped]
-    found += [
-        Problem("in doubt", *each, faces(catalogue, [place[each.path]])) for each in data.material.doubts
-    ]
+    catalogue = data.catalogue
+    place = {image: n for n, image in enumerate(catalogue.images)} if data.doubts else {}
+    found = [Problem("skipped", *each) for each in data.skipped]
+    found += [Problem("in doubt", *each, faces(catalogue, [place[each.path]])) for each in data.doubts]
     if audit := state.audit:
         catalogue = audit.material.catalogue
         groups = [

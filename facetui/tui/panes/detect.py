@@ -1,8 +1,10 @@
 """Detect: the faces in a photo, named by the model."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -12,27 +14,33 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from facetui.api.detection import detect
+from facetui.api.detection import detect, save_detections, skin_maps_of
+from facetui.api.models import enroll_detected
 from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.settings import Option
 from facetui.engine.core.text import plain
-from facetui.engine.detection.boxes import Box
-from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
-from facetui.engine.inspection.exports import Kind, save_pictures
-from facetui.engine.inspection.photos import Photo
+from facetui.engine.detection.settings import DetectorOptions
 from facetui.render.detection import how_many
 from facetui.render.figures import counted, short_path
 from facetui.render.models import VERDICT_TONES, evidence
-from facetui.tui.errands import ask_option, edit_model
+from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, titled, toned
-from facetui.tui.session.runner import Job, Notice
+from facetui.tui.session.commands import path_argument
+from facetui.tui.session.runner import Activity, Job, Lane, Notice
 from facetui.tui.session.state import SAMPLE, State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.picture import PictureView
 from facetui.tui.widgets.prompts import PathPrompt, TextPrompt
+from facetui.tui.widgets.surface import graphics_of
 from facetui.tui.widgets.table import Column, RowTable
+
+if TYPE_CHECKING:
+    from facetui.engine.detection.boxes import Box
+    from facetui.engine.inspection.exports import Kind
+    from facetui.engine.inspection.photos import Photo
 
 _EXPORTS: dict[Kind, str] = {
     "marked": "Each photo with its boxes",
@@ -69,27 +77,33 @@ class DetectPane(Pane):
         yield Horizontal(Vertical(self.faces, self.form, classes="side"), Vertical(self.photo, self.maps))
         yield self.help
 
-    def subject(self, state: State) -> Sequence[object]:
+    def dependencies(self, state: State) -> Sequence[object]:
         return [state.model]
 
-    def missing(self, state: State) -> str:
+    def empty_message(self, state: State) -> str:
         if not self._source and state.setup.sources == SAMPLE:
             self._source = "@sample/group.png"
         return "" if self._source else "Press i to open a photo, or a folder of them."
 
-    def why_not(self, action: str) -> str:
+    def disabled_reason(self, action: str) -> str:
         if action == "image":
             return ""
         if action in ("export", "enrol", "maps", "turn") and not self._photos:
             return "No photo has been searched yet: press i"
         if action == "enrol":
-            return self.why_no_model() or "No face is highlighted" * (self.faces.cursor is None)
-        return super().why_not(action)
+            return self.no_model_reason() or ("No face is highlighted" if self.faces.cursor is None else "")
+        return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
-        model = ["--model", self.state.held.file] if self.state.held else []
-        maps = ["--skin-maps"] * self._with_maps
-        return [["detect", self._source, *model, *self._options.arguments(), *maps]] if self._source else []
+        if not self._source:
+            return []
+        words = ["detect", path_argument(self._source)]
+        if self.state.active:
+            words += ["--model", path_argument(self.state.active.file)]
+        words += self._options.arguments()
+        if self._with_maps:
+            words.append("--skin-maps")
+        return [words]
 
     def show(self, state: State) -> None:
         self._search(self._source)
@@ -110,17 +124,19 @@ class DetectPane(Pane):
 
     async def on_row_table_selected(self, event: RowTable.Selected) -> None:
         async def edit(option: Option) -> None:
-            if (text := await ask_option(self.bench, option, self._options)) is not None:
+            if (text := await ask_option(self.host, option, self._options)) is not None:
                 self._set(option, text or None)
 
         async def look(photo: Photo) -> None:
             crops, faces = photo.crops(), photo.faces
-            await self.look(photo.image, len(faces), lambda n: (crops[n], lines(f"{n + 1}. {faces[n].name}")))
+            await self.open_closeup(
+                photo.image, len(faces), lambda n: (crops[n], lines(f"{n + 1}. {faces[n].name}"))
+            )
 
         if event.table is self.form and self.form.option:
-            await self.bench.converse(partial(edit, self.form.option))
+            await self.host.run_dialogs(partial(edit, self.form.option))
         elif self._photos:
-            await self.bench.converse(partial(look, self._photos[self._page]))
+            await self.host.run_dialogs(partial(look, self._photos[self._page]))
 
     def action_turn(self, pages: int) -> None:
         self._page = (self._page + pages) % len(self._photos)
@@ -133,42 +149,43 @@ class DetectPane(Pane):
 
     async def action_image(self) -> None:
         async def ask() -> None:
-            if path := await self.bench.ask(
+            if path := await self.host.ask(
                 PathPrompt("Find faces in", placeholder="such as @sample/astronaut.png")
             ):
                 self._search(path)
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     async def action_enrol(self) -> None:
         photo, face, model = self._photos[self._page], self.faces.cursor or 0, self.state.model
 
         async def ask() -> None:
-            name = await self.bench.ask(TextPrompt(f"Who is face {face + 1}?"))
+            name = await self.host.ask(TextPrompt(f"Who is face {face + 1}?"))
             if name and model is self.state.model:
-                faces = photo.to_enrol(face, name)
                 await edit_model(
-                    self.bench, "enrolling", lambda model, job: model.with_faces(faces, job.progress)
+                    self.host,
+                    Activity.ENROLLING,
+                    lambda model, job: enroll_detected(model, photo, face, name, job.progress),
                 )
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     async def action_export(self) -> None:
         photos = self._photos
 
         def work(kind: Kind, folder: str, job: Job) -> Iterator[Notice]:
-            paths = save_pictures(photos, kind, folder, job.progress)
+            paths = save_detections(photos, kind, folder, job.progress)
             yield Notice(f"Saved {counted(len(paths), 'picture')} in {folder}")
 
         async def ask() -> None:
-            row = await self.bench.ask(Choice("Save what?", list(_EXPORTS.items())))
+            row = await self.host.ask(Choice("Save what?", list(_EXPORTS.items())))
             if row is not None and (
-                folder := await self.bench.ask(PathPrompt("In which folder?", "detected"))
+                folder := await self.host.ask(PathPrompt("In which folder?", "detected", check=check_folder))
             ):
                 kind = list(_EXPORTS)[row]
-                self.session.start(f"write {kind} {folder}", "saving", partial(work, kind, folder))
+                self.session.start(Lane.WRITE, Activity.SAVING, partial(work, kind, folder), (kind, folder))
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     def _set(self, option: Option, text: str | None) -> None:
         self._options = DetectorOptions.of(self._options.to_json() | {option.name: text})
@@ -182,15 +199,15 @@ class DetectPane(Pane):
             return detect(source, model, progress=job.progress, notice=job.warn, **options.to_json())
 
         def take(photos: Sequence[Photo]) -> None:
-            self._page = self._page % len(photos) * (source == self._source)
-            self._subject = [model]
+            self._page = self._page % len(photos) if source == self._source else 0
+            self._shown_for = [model]
             self._source, self._photos = source, photos
             self._list()
 
         if source == self._source:
             self._photos = ()
         self._list()
-        self.session.fetch("detect", "detecting", work, take)
+        self.session.fetch(Lane.DETECT, Activity.DETECTING, work, take)
 
     def _list(self) -> None:
         self.form.fill(self._options, self._options.detector)
@@ -200,7 +217,7 @@ class DetectPane(Pane):
             tone = VERDICT_TONES[answer.verdict] if (answer := faces[n].answer) else ""
             return str(n + 1), toned(faces[n].name, tone), f"{faces[n].score:.2f}"
 
-        place = f", photo {self._page + 1:,} of {len(self._photos):,} ([ ])" * (len(self._photos) > 1)
+        place = f", photo {self._page + 1:,} of {len(self._photos):,} ([ ])" if len(self._photos) > 1 else ""
         titled(self.faces, f"Faces{place}").show(
             len(faces), cells, cursor=self.faces.cursor or 0, empty="None"
         )
@@ -221,13 +238,13 @@ class DetectPane(Pane):
         """Boxes are drawn at the size that is shown, or half blocks would average them away."""
         photo, graphics, with_maps = (
             self._photos[self._page] if self._photos else None,
-            self.bench.graphics,
+            graphics_of(self.app),
             self._with_maps,
         )
         if photo is None:
             self._drawn_for, self._marked, self.maps.display = None, None, False
             self.photo.show(
-                None, "Searching…" if "detect" in self.session.jobs else "No result: change an option"
+                None, "Searching…" if self.session.job(Lane.DETECT) else "No result: change an option"
             )
             return
         if self._drawn_for == (wanted := (id(photo), self.size, graphics, with_maps)) or not self.size.area:
@@ -236,16 +253,13 @@ class DetectPane(Pane):
         across, down = graphics.cell if graphics.mode == "sixel" else (1, 2)
         columns, rows = (
             self.size.width - self.form.outer_size.width - 1,
-            self.size.height // (1 + with_maps) - 2,
+            self.size.height // (2 if with_maps else 1) - 2,
         )
         longest = max(round(max(photo.size) * min(columns * across / width, rows * down / height)), 1)
 
         def work(job: Job) -> list[Pixels]:
-            try:
-                return [photo.marked(longest), *(photo.skin_maps() if with_maps else ())]
-            except GreyPictureError as error:
-                job.warn(str(error))
-                return [photo.marked(longest)]
+            maps = skin_maps_of(photo, job.warn) if with_maps else ()
+            return [photo.marked(longest), *maps]
 
         def take(pictures: list[Pixels]) -> None:
             self.maps.display = self._with_maps = bool(pictures[1:])
@@ -255,12 +269,12 @@ class DetectPane(Pane):
                 self.skin.show(pictures[1], "skin")
                 self.voted.show(pictures[2], "after the vote")
 
-        self.session.fetch("draw", "drawing", work, take)
+        self.session.fetch(Lane.DRAW, Activity.DRAWING, work, take)
 
     def _show_photo(self) -> None:
         if self._marked:
             (photo, pixels), row = self._marked, self.faces.cursor
-            if row is not None and row < len(photo.faces) > 1:
+            if row is not None and len(photo.faces) > max(row, 1):
                 pixels = _picked_out(pixels, photo.faces[row].box, photo.size[0])
             self.photo.show(pixels, lines(f"{short_path(photo.image)}: {how_many(photo)}"))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -13,16 +12,17 @@ from textual.content import Content
 from textual.widgets import Static
 
 import facetui
-from facetui.engine.core.paths import resolve
+from facetui.api.sources import is_file
 from facetui.engine.core.settings import Option
 from facetui.render import curves
 from facetui.render.figures import counted, duration
 from facetui.render.models import model_facts
-from facetui.tui.errands import ask_option, edit_model
+from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.session import jobs
-from facetui.tui.session.runner import MODEL
-from facetui.tui.session.state import Held, State, setting
+from facetui.tui.session.commands import data_arguments, path_argument
+from facetui.tui.session.runner import Activity, Lane
+from facetui.tui.session.state import ActiveModel, MadeFrom, State, with_fields
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.faces import FaceGrid
@@ -31,11 +31,11 @@ from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import PathPrompt, TextPrompt
 
-_ORIGINS = {
-    "split": "the split's enrolled pictures",
-    "all": "every picture of the data set",
-    "file": "a file",
-    "edited": "edits in this workbench",
+_MADE_FROM = {
+    MadeFrom.SPLIT: "the split's enrolled pictures",
+    MadeFrom.DATASET: "every picture of the data set",
+    MadeFrom.FILE: "a file",
+    MadeFrom.EDITS: "edits in this workbench",
 }
 
 
@@ -43,9 +43,9 @@ class ModelPane(Pane):
     SHOWS_RESULT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "edit", "edit", tooltip="Set the highlighted option"),
-        Binding("t", "app.errand('train')", "train", tooltip="Train and test with the recipe"),
-        Binding("s", "app.errand('save_model')", "save", tooltip="Save the model"),
-        Binding("L", "app.errand('load_model')", "load", tooltip="Load a model file"),
+        Binding("t", "app.train", "train", tooltip="Train and test with the recipe"),
+        Binding("s", "app.save_model", "save", tooltip="Save the model"),
+        Binding("L", "app.load_model", "load", tooltip="Load a model file"),
         Binding("n", "enrol", "enrol", tooltip="Enrol a picture or a folder"),
         Binding("f", "forget", "forget", tooltip="Forget a person"),
         Binding("w", "who", "who", tooltip="Show who is enrolled"),
@@ -61,26 +61,30 @@ class ModelPane(Pane):
         made = Vertical(self.facts, self.plot, self.gallery)
         yield Horizontal(Vertical(self.form, self.help, classes="side"), made)
 
-    def subject(self, state: State) -> Sequence[object]:
-        return [state.held, state.setup]
+    def dependencies(self, state: State) -> Sequence[object]:
+        return [state.active, state.setup]
 
-    def missing(self, state: State) -> str:
+    def empty_message(self, state: State) -> str:
         return ""
 
-    def why_not(self, action: str) -> str:
-        return self.why_no_model() if action in ("enrol", "forget", "who") else super().why_not(action)
+    def disabled_reason(self, action: str) -> str:
+        return (
+            self.no_model_reason()
+            if action in ("enrol", "forget", "who")
+            else super().disabled_reason(action)
+        )
 
     def commands(self) -> list[list[str]]:
-        state, held = self.state, self.state.held
-        if held and held.is_given:
-            return [["info", held.file]]
-        train = ["train", *state.setup.data_arguments, "-o", "faces.model", *state.setup.recipe.arguments()]
+        state = self.state
+        if state.given:
+            return [["info", path_argument(state.given.file)]]
+        train = ["train", *data_arguments(state.setup), "-o", "faces.model", *state.setup.recipe.arguments()]
         return [train] if state.data else []
 
     def follow(self, state: State) -> None:
         super().follow(state)
         self.facts.show(self._facts(state))
-        job, model = self.session.jobs.get(MODEL), state.model
+        job, model = self.session.job(Lane.MODEL), state.model
         if job and job.epochs:
             self._drawn = None
             self.plot.show(curves.learning(job.epochs[:]))
@@ -104,33 +108,33 @@ class ModelPane(Pane):
 
     async def action_edit(self) -> None:
         async def edit(option: Option) -> None:
-            if (text := await ask_option(self.bench, option, self.state.setup.recipe)) is not None:
+            if (text := await ask_option(self.host, option, self.state.setup.recipe)) is not None:
                 self._set(option, text or None)
 
         if self.form.option:
-            await self.bench.converse(partial(edit, self.form.option))
+            await self.host.run_dialogs(partial(edit, self.form.option))
 
     async def action_who(self) -> None:
         assert self.state.model
         gallery = self.state.model.gallery
         faces = gallery.as_faces()
         title = f"The model's {counted(len(faces), 'face')}"
-        await self.look(title, len(faces), lambda n: (faces.shown(n), lines(faces.names[n])))
+        await self.open_closeup(title, len(faces), lambda n: (faces.shown(n), lines(faces.names[n])))
 
     async def action_enrol(self) -> None:
-        await self.bench.converse(self._enrol)
+        await self.host.run_dialogs(self._enrol)
 
     async def action_forget(self) -> None:
-        await self.bench.converse(self._forget)
+        await self.host.run_dialogs(self._forget)
 
     async def _enrol(self) -> None:
-        if not (path := await self.bench.ask(PathPrompt("Enrol a picture, a folder or a list"))):
+        if not (path := await self.host.ask(PathPrompt("Enrol a picture, a folder or a list"))):
             return
-        hint = "empty: as its folders or its list say" if not Path(resolve(path)).is_file() else "a name"
-        if (name := await self.bench.ask(TextPrompt("Who is it?", placeholder=hint))) is not None:
+        hint = "a name" if is_file(path) else "empty: as its folders or its list say"
+        if (name := await self.host.ask(TextPrompt("Who is it?", placeholder=hint))) is not None:
             await edit_model(
-                self.bench,
-                "enrolling",
+                self.host,
+                Activity.ENROLLING,
                 lambda model, job: facetui.enroll(
                     model, path, name or None, progress=job.progress, notice=job.warn
                 ),
@@ -139,38 +143,41 @@ class ModelPane(Pane):
     async def _forget(self) -> None:
         assert self.state.model
         rows = [(person, counted(count, "face")) for person, count in self.state.model.gallery.counts.items()]
-        if (row := await self.bench.ask(Choice("Forget whom?", rows, search=True))) is not None:
+        if (row := await self.host.ask(Choice("Forget whom?", rows, search=True))) is not None:
             await edit_model(
-                self.bench, "forgetting", lambda model, job: model.without([rows[row][0]], job.progress)
+                self.host,
+                Activity.FORGETTING,
+                lambda model, job: facetui.forget(model, rows[row][0], progress=job.progress),
             )
 
     def _set(self, option: Option, text: str | None) -> None:
         state, setup = self.state, self.state.setup.with_option(option.name, text)
-        is_finished = state.held and state.held.is_given and not (state.is_stale or state.external)
-        if not (is_finished and option.name.endswith("threshold") and setup != state.setup):
-            self.session.change(setting(setup=setup))
-        elif reason := self.why_no_model():
-            self.bench.say(reason, "warning")
+        is_finished = state.given and not (state.is_stale or state.external)
+        if not (is_finished and option.name in ("threshold", "verify_threshold") and setup != state.setup):
+            self.session.change(with_fields(setup=setup))
+        elif reason := self.no_model_reason():
+            self.host.say(reason, "warning")
         else:
-            self.session.start(MODEL, "testing", partial(jobs.set_thresholds, state, setup.recipe))
+            self.session.start(
+                Lane.MODEL, Activity.TESTING, partial(jobs.set_thresholds, state, setup.recipe)
+            )
 
     def _facts(self, state: State) -> list[tuple[str, Words]]:
         rows: list[tuple[str, Words]] = [("state", self._condition(state))]
-        rows += [
-            ("note", "the open results are another system's, and owe nothing to this recipe")
-        ] * state.external
-        if not state.held:
+        if state.external:
+            rows.append(("note", "the open results are another system's, and owe nothing to this recipe"))
+        if not state.active:
             return rows
-        rows += [*model_facts(state.held.model).rows, ("made from", _ORIGINS[state.held.origin])]
-        if result := state.result:
-            training = f"{duration(result.train_seconds)} to train, " * (result.train_seconds is not None)
-            rows += [("time", f"{training}{duration(result.query_seconds)} a face")] * (not state.external)
-        return rows + [("note", toned(note, "doubt")) for note in state.held.model.notes]
+        rows += [*model_facts(state.active.model).rows, ("made from", _MADE_FROM[state.active.made_from])]
+        if (result := state.result) and not state.external:
+            training = "" if result.train_seconds is None else f"{duration(result.train_seconds)} to train, "
+            rows.append(("time", f"{training}{duration(result.query_seconds)} a face"))
+        return rows + [("note", toned(note, "doubt")) for note in state.active.model.notes]
 
     def _condition(self, state: State) -> Text:
-        if job := self.session.jobs.get(MODEL):
+        if job := self.session.job(Lane.MODEL):
             return toned(f"{job.title}; x cancels", "doubt")
-        if state.held is None:
+        if state.active is None:
             if state.run and state.setup.protocol.pairs:
                 return toned("none is kept from pairs; s trains and saves one")
             return toned("none; t trains, L loads" if state.data else "none; o opens a data set, L loads")
@@ -178,8 +185,8 @@ class ModelPane(Pane):
             return toned(
                 "out of date; " + ("t trains" if state.data else "o opens data to train on"), "doubt"
             )
-        return toned(f"ready, {_whereabouts(state.held)}", "good")
+        return toned(f"ready, {_whereabouts(state.active)}", "good")
 
 
-def _whereabouts(held: Held) -> str:
-    return f"in {held.path}" if held.path else "not saved" if held.unsaved else "in memory"
+def _whereabouts(active: ActiveModel) -> str:
+    return f"in {active.path}" if active.path else "not saved" if active.unsaved else "in memory"

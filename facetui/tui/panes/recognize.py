@@ -1,10 +1,12 @@
 """Recognize: one probe at a time, beside the people it is most like."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import ClassVar
+from enum import Enum, auto
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-from PIL import Image
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,23 +14,35 @@ from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
 import facetui
+from facetui.api.datasets import TOP
+from facetui.api.facespace import rebuilt
+from facetui.api.inspection import explain_answer
 from facetui.engine.core.arrays import Ints, Pixels
-from facetui.engine.evaluation.tally import TOP
-from facetui.engine.inspection.explanation import Explanation, explanation
-from facetui.engine.inspection.viewer import Viewer
 from facetui.render.figures import counted, short_path
 from facetui.render.inspection import findings
 from facetui.tui.panes.base import Pane, boxed, faces_of, lines, titled, toned
-from facetui.tui.panes.cases import Candidate, Case, Opened, Tested
-from facetui.tui.session.runner import Job
+from facetui.tui.panes.cases import Candidate, Case, OpenedPictures, TestProbes
+from facetui.tui.session.commands import evaluate_command, path_argument
+from facetui.tui.session.runner import Activity, Job, Lane
 from facetui.tui.session.state import State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.prompts import PathPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
+if TYPE_CHECKING:
+    from facetui.engine.inspection.explanation import Explanation
+
 _COLUMNS_A_MATCH = 16
 _FEWEST_MATCHES = 4
+
+
+class Listed(Enum):
+    """Which test probes are listed, in the order that `m` goes through."""
+
+    ALL = auto()
+    WRONG = auto()
+    RANK1_MISSES = auto()
 
 
 class RecognizePane(Pane):
@@ -42,9 +56,9 @@ class RecognizePane(Pane):
         Binding("left,h", "step(-1)", "Previous probe", show=False),
     ]
 
-    _probes: Tested | Opened | None = None
-    _opened: Opened | None = None
-    _listed = 0  # every probe, the wrong answers, or the rank-1 misses
+    _probes: TestProbes | OpenedPictures | None = None
+    _opened: OpenedPictures | None = None
+    _listed = Listed.ALL
     _rows: Ints = np.empty(0, int)
     _case: Case | None = None
     _explained: str | None = None  # the person, while an explanation is in view
@@ -57,35 +71,36 @@ class RecognizePane(Pane):
         self.probe.can_focus = False
         yield Horizontal(self.table, Vertical(self.verdict, self.probe, self.matches))
 
-    def subject(self, state: State) -> Sequence[object]:
+    def dependencies(self, state: State) -> Sequence[object]:
         if self._opened and self._opened.model is not state.model:
             self._opened = None
         return [state.run, self._opened]
 
-    def missing(self, state: State) -> str:
-        if self.subject(state)[1] or (state.result and state.result.rankings):
+    def empty_message(self, state: State) -> str:
+        if self.dependencies(state)[1] or (state.result and state.result.rankings):
             return ""
-        note = super().missing(state) or "These trials rank nobody. Their errors are in Verify (5)."
-        return note + "\n\nPress i to recognise a picture with the model." * bool(state.held)
+        note = super().empty_message(state) or "These trials rank nobody. Their errors are in Verify (5)."
+        return f"{note}\n\nPress i to recognise a picture with the model." if state.active else note
 
-    def why_not(self, action: str) -> str:
+    def disabled_reason(self, action: str) -> str:
         if action == "image":
-            return self.why_no_model()
+            return self.no_model_reason()
         if action in ("next_mistake", "mistakes") and self._opened:
             return "Who is in these pictures is not known; esc returns to the test probes"
         if action == "explain" and self.state.is_stale and not self._opened:
             return "The results are out of date: press t to train"
         if action == "explain" and self.state.external and not self._opened:
             return "Another system's answers cannot be explained"
-        return super().why_not(action) or (self.why_no_model() if action == "explain" else "")
+        return super().disabled_reason(action) or (self.no_model_reason() if action == "explain" else "")
 
     def commands(self) -> list[list[str]]:
         state = self.state
-        if self._explained and self._case and state.held and self._is_explained_alike:
-            return [["explain", state.held.file, self._case.image, f"--as={self._explained}"]]
-        if self._opened and state.held:
-            return [["recognize", state.held.file, self._opened.source]]
-        return [state.evaluate_command(state.run, "--table", "probes")] if state.run else []
+        if self._explained and self._case and state.active and self._is_explained_alike:
+            paths = map(path_argument, (state.active.file, self._case.image))
+            return [["explain", *paths, f"--as={self._explained}"]]
+        if self._opened and state.active:
+            return [["recognize", path_argument(state.active.file), path_argument(self._opened.source)]]
+        return [evaluate_command(state, state.run, "--table", "probes")] if state.run else []
 
     def show(self, state: State) -> None:
         before, row = self._probes, self._row
@@ -93,14 +108,14 @@ class RecognizePane(Pane):
             self._probes, row = self._opened, 0
         else:
             assert state.result and state.result.rankings
-            self._probes = Tested(state.result, found := state.result.rankings)
-            if not (isinstance(before, Tested) and before.result.origin == state.result.origin):
+            self._probes = TestProbes(state.result, found := state.result.rankings)
+            if not (isinstance(before, TestProbes) and before.result.origin == state.result.origin):
                 row = next((int(each[0]) for each in (found.misses(), found.mistakes()) if len(each)), 0)
         self._list(row)
 
     def go_to(self, row: int) -> None:
         """Show the test probe with this row of the rankings."""
-        self._opened, self._listed = None, 0
+        self._opened, self._listed = None, Listed.ALL
         self.follow(self.state)
         self.table.filter("")
         self._list(row)
@@ -117,45 +132,51 @@ class RecognizePane(Pane):
             case = self._probes.case(self._row, TOP)
             beyond = [case.truth] if case.truth and case.truth.rank > TOP else []
             items = [_item(case.face, "probe"), *map(_candidate, case.candidates + beyond)]
-            await self.look(f"{short_path(case.image)}: {case.verdict}", len(items), items.__getitem__)
+            await self.open_closeup(
+                f"{short_path(case.image)}: {case.verdict}", len(items), items.__getitem__
+            )
 
     async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
         assert self._case
         person = self._case.candidates[event.index].person
-        if isinstance(self._probes, Tested):
+        if isinstance(self._probes, TestProbes):
             catalogue = self._probes.result.catalogue
             theirs = np.flatnonzero(catalogue.labels == catalogue.people.index(person))
-            await self.look(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
+            await self.open_closeup(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
         elif self._probes:
             faces = self._probes.model.gallery.as_faces()
             theirs = np.flatnonzero(np.equal(faces.names, person))
-            await self.look(person, len(theirs), lambda n: (faces.shown(theirs[n]), lines(person)))
+            await self.open_closeup(person, len(theirs), lambda n: (faces.shown(theirs[n]), lines(person)))
 
     def action_step(self, rows: int) -> None:
         self.table.action_step(rows)
 
     def action_next_mistake(self, direction: int) -> None:
-        assert isinstance(self._probes, Tested)
+        assert isinstance(self._probes, TestProbes)
         wrong = np.intersect1d(np.flatnonzero(~self._probes.found.right[self._rows]), self.table.rows)
         if not len(wrong):
-            self.bench.say("There is no mistake among these probes")
+            self.host.say("There is no mistake among these probes")
             return
-        here = np.searchsorted(wrong, self.table.cursor or 0, "right" if direction > 0 else "left")
-        self.table.move_cursor(int(wrong[(here - (direction < 0)) % len(wrong)]))
+        if direction > 0:
+            place = np.searchsorted(wrong, self.table.cursor or 0, "right")
+        else:
+            place = np.searchsorted(wrong, self.table.cursor or 0, "left") - 1
+        self.table.move_cursor(int(wrong[place % len(wrong)]))
 
     def action_mistakes(self) -> None:
-        self._listed = (self._listed + 1) % 3
+        order = list(Listed)
+        self._listed = order[(order.index(self._listed) + 1) % len(order)]
         self._list(self._row)
 
     def action_back(self) -> None:
         if self._opened and not self.is_filtering:
             self._opened = None
-            self.bench.redraw()
+            self.host.redraw()
         else:
             super().action_back()
 
     async def action_image(self) -> None:
-        await self.bench.converse(self._open_image)
+        await self.host.run_dialogs(self._open_image)
 
     def action_explain(self) -> None:
         probes, row, case, state = self._probes, self._row, self._case, self.state
@@ -164,29 +185,30 @@ class RecognizePane(Pane):
         name = case.candidates[self.matches.cursor or 0].person
 
         def work(job: Job) -> Explanation:
-            model = probes.model if isinstance(probes, Opened) else state.model_that_tested(row, job.progress)
-            face = (
-                probes.answers[row].face
-                if isinstance(probes, Opened)
-                else model.framing.faces(case.image, 1)[0]
-            )
-            return explanation(
-                model, face.pixels, model.person(name), face.shape[0] / face.shape[1], job.progress
-            )
+            if isinstance(probes, OpenedPictures):
+                return explain_answer(probes.model, probes.answers[row], name, job.progress)
+            assert state.data and state.model
+            model = state.model
+            if (split := state.split_that_tested(row)) > 0:
+                model = state.data.train_split(split, model.recipe, job.progress)
+            return facetui.explain(model, case.image, name, progress=job.progress)
 
-        self.session.fetch("explain", "explaining", work, self._show_explanation)
+        self.session.fetch(Lane.EXPLAIN, Activity.EXPLAINING, work, self._show_explanation)
 
     async def _open_image(self) -> None:
         model, hint = self.state.model, "such as @sample/group.png"
-        if not (model and (path := await self.bench.ask(PathPrompt("Recognise", placeholder=hint)))):
+        if not (model and (path := await self.host.ask(PathPrompt("Recognise", placeholder=hint)))):
             return
 
-        def work(job: Job) -> Opened:
-            return Opened(
+        def work(job: Job) -> OpenedPictures:
+            return OpenedPictures(
                 path, model, facetui.recognize(model, path, top=TOP, progress=job.progress, notice=job.warn)
             )
 
-        self.session.fetch("recognize", "recognising", work, lambda opened: setattr(self, "_opened", opened))
+        def take(opened: OpenedPictures) -> None:
+            self._opened = opened
+
+        self.session.fetch(Lane.RECOGNIZE, Activity.RECOGNISING, work, take)
 
     @property
     def _row(self) -> int | None:
@@ -205,13 +227,13 @@ class RecognizePane(Pane):
         self._case_of = None
         rows: Ints = np.arange(len(probes))
         title = f"{counted(len(rows), 'face')}; esc returns"
-        if isinstance(probes, Tested):
+        if isinstance(probes, TestProbes):
             wrong, missed = probes.found.mistakes(), np.sort(probes.found.misses())
-            rows, title = [
-                (rows, f"{len(wrong):,} of {len(probes):,} wrong"),
-                (wrong, f"Only the {len(wrong):,} wrong"),
-                (missed, f"Only {counted(len(missed), 'rank-1 miss', 'rank-1 misses')}"),
-            ][self._listed]
+            rows, title = {
+                Listed.ALL: (rows, f"{len(wrong):,} of {len(probes):,} wrong"),
+                Listed.WRONG: (wrong, f"Only the {len(wrong):,} wrong"),
+                Listed.RANK1_MISSES: (missed, f"Only {counted(len(missed), 'rank-1 miss', 'rank-1 misses')}"),
+            }[self._listed]
 
         def cells(n: int) -> tuple[Words, Words]:
             image, outcome, tone = probes.row(int(rows[n]))
@@ -233,9 +255,9 @@ class RecognizePane(Pane):
             return
         self._case_of = row, top
         self._case = case = self._probes.case(row, top)
-        if "explain" in self.session.jobs:
-            self.session.cancel("explain")
-            self.bench.redraw()
+        if job := self.session.job(Lane.EXPLAIN):
+            self.session.cancel(job)
+            self.host.redraw()
         self.verdict.update(lines(_bold(case), case.evidence), layout=False)
         self._show_probe(case, self._rebuilt(case))
         self.matches.show(len(case.candidates), lambda n: _candidate(case.candidates[n]))
@@ -250,9 +272,8 @@ class RecognizePane(Pane):
         model = self.state.model
         if model is None or case.face is None or (self.state.external and not self._opened):
             return None
-        viewer = Viewer.of(model).at_aspect(case.face.shape[1] / case.face.shape[0])
-        framed = np.asarray(Image.fromarray(case.face).resize(model.recipe.size))
-        return _item(viewer.face(viewer.coefficients(framed)), f"rebuilt, k={viewer.components}")
+        face, components = rebuilt(model, case.face)
+        return _item(face, f"rebuilt, k={components}")
 
     def _show_explanation(self, found: Explanation) -> None:
         if self._case:

@@ -1,33 +1,36 @@
 """Face space: the eigenfaces, and a face made of them that follows a few sliders."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
-import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.timer import Timer
 
-from facetui.engine.alignment.faces import Faces
+from facetui.api.facespace import Framed, Viewer, mixed, residual_mse, save_eigenfaces, save_face
 from facetui.engine.core.arrays import Floats
-from facetui.engine.core.outputs import OutputKind, check_output
-from facetui.engine.data.saving import save_animation, save_image
-from facetui.engine.inspection.morphing import blend
-from facetui.engine.inspection.sheets import sheet
-from facetui.engine.inspection.viewer import Framed, Viewer
+from facetui.engine.core.outputs import OutputKind
 from facetui.render.figures import distance, percent, short_path
-from facetui.tui.errands import ask_output
+from facetui.tui.actions import ask_output
 from facetui.tui.panes.base import Pane, boxed, lines
-from facetui.tui.session.runner import Job, Notice
-from facetui.tui.session.state import UNFILED, State
+from facetui.tui.session.commands import path_argument
+from facetui.tui.session.runner import Activity, Job, Lane, Notice
+from facetui.tui.session.state import IMAGE_PLACEHOLDER, State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.picture import PictureView
 from facetui.tui.widgets.prompts import PathPrompt
-from facetui.tui.widgets.surface import SETTLE
+from facetui.tui.widgets.surface import SETTLE, graphics_of
 from facetui.tui.widgets.table import Column, RowTable
+
+if TYPE_CHECKING:
+    from facetui.engine.alignment.faces import Faces
 
 _NAMES = ("components", "morph", "eigenface", "its weight", "face A", "face B")
 _COUNT, _MORPH, _AXIS, _WEIGHT, _A, _B = range(6)
@@ -35,7 +38,6 @@ _TRACK = 9
 _SLIDERS = 35  # columns
 _FRAME = 0.08  # seconds
 _MOST_FRAMES = 60
-_ON_A_SHEET = 24
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class Slider:
     def value(self) -> float:
         return self.values[self.at]
 
-    def moved(self, steps: int) -> "Slider":
+    def moved(self, steps: int) -> Slider:
         return replace(self, at=max(min(self.at + steps, len(self.values) - 1), 0))
 
     @property
@@ -56,7 +58,7 @@ class Slider:
         return "━" * before + "●" + "─" * (_TRACK - 1 - before)
 
 
-class End(NamedTuple):
+class MorphEnd(NamedTuple):
     """Face A or B."""
 
     pixels: Framed
@@ -89,21 +91,23 @@ class SpacePane(Pane):
         yield Horizontal(self.table, self.first, self.made, self.second)
         yield self.basis
 
-    def subject(self, state: State) -> Sequence[object]:
+    def dependencies(self, state: State) -> Sequence[object]:
         return [state.model]
 
-    def missing(self, state: State) -> str:
+    def empty_message(self, state: State) -> str:
         if state.model is None:
-            return f"A face space comes with a model.\n\n{self.why_no_model()}."
-        return "The enrolled faces do not differ, so they span no space." * (
-            not len(state.model.space.eigenfaces)
-        )
+            return f"A face space comes with a model.\n\n{self.no_model_reason()}."
+        if not len(state.model.space.eigenfaces):
+            return "The enrolled faces do not differ, so they span no space."
+        return ""
 
     def commands(self) -> list[list[str]]:
-        if self.missing(self.state) or not self.state.held:
+        if self.empty_message(self.state) or not self.state.active:
             return []
-        file, people = self.state.held.file, self.state.held.model.gallery.counts
-        first, second = (UNFILED if end.image in people else end.image for end in self._ends)
+        file, people = path_argument(self.state.active.file), self.state.active.model.gallery.counts
+        first, second = (
+            IMAGE_PLACEHOLDER if end.image in people else path_argument(end.image) for end in self._ends
+        )
         if self.basis.has_focus or self.table.cursor in (_AXIS, _WEIGHT):
             view = ["eigenfaces", file]
         elif at := self._sliders[_MORPH].value:
@@ -127,7 +131,7 @@ class SpacePane(Pane):
             Slider(range(len(faces)), first),
             Slider(range(len(faces)), other),
         ]
-        self._ends = [End(faces.pixels[n], faces.images[n]) for n in (first, other)]
+        self._ends = [MorphEnd(faces.pixels[n], faces.images[n]) for n in (first, other)]
         shares = viewer.space.eigenvalues / viewer.space.total_variance
 
         def item(n: int) -> Item:
@@ -157,7 +161,7 @@ class SpacePane(Pane):
     async def on_row_table_selected(self) -> None:
         count, coefficients = self._viewer.components, self._coefficients(self._sliders, whole=True)
         counts = sorted({0, count, *(k for k in (1, 2, 5, 10, 20, 50, 100, 200, 500) if k < count)})
-        await self.look(
+        await self.open_closeup(
             "With more and more eigenfaces",
             len(counts),
             lambda n: (self._viewer.face(coefficients[: counts[n]]), f"k = {counts[n]}"),
@@ -168,7 +172,7 @@ class SpacePane(Pane):
             return
         slider = self._sliders[which] = self._sliders[which].moved(steps)
         if which in (_A, _B):
-            self._ends[which - _A] = End(self._faces.pixels[slider.at], self._faces.images[slider.at])
+            self._ends[which - _A] = MorphEnd(self._faces.pixels[slider.at], self._faces.images[slider.at])
         elif which == _AXIS:
             self.basis.move_cursor(slider.at + 1)
         self._draw()
@@ -181,52 +185,53 @@ class SpacePane(Pane):
         if self._playing:
             self._stop()
         else:  # pictures that change faster than they settle would lose their sixel
-            seconds = 1.25 * SETTLE if self.bench.graphics.mode == "sixel" else _FRAME
+            seconds = 1.25 * SETTLE if graphics_of(self.app).mode == "sixel" else _FRAME
             self._playing = self.set_interval(seconds, self._advance)
 
     async def action_image(self, which: int) -> None:
         async def ask() -> None:
             viewer = self._viewer
 
-            def take(end: End) -> None:
+            def read(path: str, job: Job) -> MorphEnd:
+                return MorphEnd(viewer.framed(path)[0], path)
+
+            def take(end: MorphEnd) -> None:
                 if viewer is self._viewer:
                     self._ends[which] = end
                     self._draw()
 
-            if path := await self.bench.ask(PathPrompt(f"Face {'AB'[which]}")):
-                self.session.fetch("face", "reading", lambda _: End(viewer.framed(path)[0], path), take)
+            if path := await self.host.ask(PathPrompt(f"Face {'AB'[which]}")):
+                self.session.fetch(Lane.MORPH_END, Activity.READING, partial(read, path), take, which)
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     async def action_export(self) -> None:
-        await self.bench.converse(self._export)
+        await self.host.run_dialogs(self._export)
 
     async def _export(self) -> None:
-        viewer, which, of_basis = self._viewer, self.table.cursor or 0, self.basis.has_focus
-        slider = self._sliders[which := which if which in (_MORPH, _WEIGHT) else _COUNT]
-        steps = range(0, len(slider.values), -(-len(slider.values) // _MOST_FRAMES))
+        viewer, of_basis = self._viewer, self.basis.has_focus
+        which = self.table.cursor or _COUNT
+        if which not in (_MORPH, _WEIGHT):
+            which = _COUNT
+        slider = self._sliders[which]
+        steps = range(0, len(slider.values), math.ceil(len(slider.values) / _MOST_FRAMES))
         settings = [
             [replace(each, at=at) if each is slider else each for each in self._sliders] for at in steps
         ]
         frames, still = [self._coefficients(each) for each in settings], self._coefficients(self._sliders)
         title = "Save the eigenfaces" if of_basis else f"Save the face; a .gif plays the {_NAMES[which]}"
-        if not (path := await ask_output(self.bench, title, "eigenfaces.png" if of_basis else "face.gif")):
+        usual = "eigenfaces.png" if of_basis else "face.gif"
+        if not (path := await ask_output(self.host, title, usual, OutputKind.PICTURE)):
             return
 
-        inputs = self.state.data.material.faces.images if self.state.data else ()
-
         def work(job: Job) -> Iterator[Notice]:
-            check_output(path, OutputKind.PICTURE, inputs)
             if of_basis:
-                leading = map(viewer.eigenface, range(min(viewer.components, _ON_A_SHEET - 1)))
-                save_image(sheet([viewer.average(), *leading]), path)
-            elif path.lower().endswith(".gif"):
-                save_animation([viewer.face(each) for each in frames + frames[-2:0:-1]], path)
+                save_eigenfaces(viewer, path)
             else:
-                save_image(viewer.face(still), path)
+                save_face(viewer, still, frames, path)
             yield Notice(f"Saved {path}")
 
-        self.session.start(f"write {path}", "saving", work)
+        self.session.start(Lane.WRITE, Activity.SAVING, work, path)
 
     def _advance(self) -> None:
         slider = self._sliders[self.table.cursor or 0]
@@ -240,23 +245,26 @@ class SpacePane(Pane):
         self._playing = None
 
     def _coefficients(self, sliders: Sequence[Slider], whole: bool = False) -> Floats:
-        """The weighted eigenface counts even when it lies beyond the first k."""
-        first, second = (self._viewer.coefficients(end.pixels) for end in self._ends)
-        coefficients, axis = blend(first, second, sliders[_MORPH].value), sliders[_AXIS].at
-        if not whole:
-            coefficients[sliders[_COUNT].at :] = 0
-        coefficients[axis] += sliders[_WEIGHT].value * np.sqrt(self._viewer.space.eigenvalues[axis])
-        return coefficients
+        first, second = (end.pixels for end in self._ends)
+        return mixed(
+            self._viewer,
+            first,
+            second,
+            at=sliders[_MORPH].value,
+            components=self._viewer.components if whole else sliders[_COUNT].at,
+            axis=sliders[_AXIS].at,
+            weight=sliders[_WEIGHT].value,
+        )
 
     def _draw(self) -> None:
-        sliders, viewer, space = self._sliders, self._viewer, self._viewer.space
+        sliders, viewer = self._sliders, self._viewer
         count, at, axis, weight = (slider.value for slider in sliders[:_A])
         values = [f"{count}", f"{at:.2f}", f"#{axis + 1}", f"{weight:+.2f} sd", "", ""]
         rows: list[Sequence[Words]] = list(zip(_NAMES, (each.track for each in sliders), values, strict=True))
         self.table.show(len(rows), rows.__getitem__, cursor=self.table.cursor or 0)
         coefficients = self._coefficients(sliders)
-        rest = space.centre(self._ends[0].pixels[None])[0] - coefficients @ space.eigenfaces
-        error = " " if at or weight else f"MSE {distance(float(np.mean(rest**2)))}"
+        mse = residual_mse(viewer, self._ends[0].pixels, coefficients)
+        error = " " if at or weight else f"MSE {distance(mse)}"
         self.made.show(viewer.face(coefficients), lines(f"k = {count}", error))
         for view, end, letter in zip((self.first, self.second), self._ends, "AB", strict=True):
             view.show(viewer.shown(end.pixels), lines(letter, short_path(end.image)))
@@ -264,8 +272,8 @@ class SpacePane(Pane):
 
 def _faces_for(state: State) -> tuple[Faces, Sequence[int]]:
     """Faces framed as the model's are, and which of them it has enrolled."""
-    assert state.held
-    faces, data = state.held.model.gallery.as_faces(), state.data
-    if data and data.splits and not state.held.is_given and not state.is_stale:
-        return data.material.faces, data.splits[0].enrolled.tolist()
+    assert state.active
+    faces, data = state.active.model.gallery.as_faces(), state.data
+    if data and data.splits and not state.active.is_given and not state.is_stale:
+        return data.faces, data.splits[0].enrolled.tolist()
     return faces, range(len(faces))

@@ -15,7 +15,8 @@ from facetui.render import curves, figures
 from facetui.render.figures import distance, percent, with_interval
 from facetui.tui.panes.base import Pane, boxed, faces_of, toned
 from facetui.tui.session import jobs
-from facetui.tui.session.runner import MODEL
+from facetui.tui.session.commands import evaluate_command
+from facetui.tui.session.runner import Activity, Lane
 from facetui.tui.session.state import State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import FaceGrid, Item
@@ -24,6 +25,7 @@ from facetui.tui.widgets.prompts import TextPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
 _KINDS = ("false accepts", "false rejects")
+_FALSE_ACCEPTS = 0  # its row, and its place in _KINDS
 _STEPS = 100  # about this many presses cross all the distances
 _PREVIEWED = 4
 _THRESHOLD = Option("threshold", None, number("a number"), "", ())
@@ -54,23 +56,26 @@ class VerifyPane(Pane):
         yield Horizontal(self.errors, self.second, self.third)
         yield self.worst
 
-    def missing(self, state: State) -> str:
-        lacking = "Verification needs both genuine and impostor trials, and this run lacks one kind."
-        return super().missing(state) or lacking * (not (state.result and state.result.trials.rates))
+    def empty_message(self, state: State) -> str:
+        if state.result and not state.result.trials.rates:
+            return "Verification needs both genuine and impostor trials, and this run lacks one kind."
+        return super().empty_message(state)
 
-    def why_not(self, action: str) -> str:
+    def disabled_reason(self, action: str) -> str:
         state = self.state
-        if action == "adopt" and not self.missing(state):
-            if state.external or not state.held:
+        if action == "adopt" and not self.empty_message(state):
+            if state.external or not state.active:
                 return "No model goes with these trials"
-            return self.why_no_model() or "The results are out of date: press t to train" * state.is_stale
-        return super().why_not(action)
+            if state.is_stale:
+                return self.no_model_reason() or "The results are out of date: press t to train"
+            return self.no_model_reason()
+        return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
-        if self.missing(self.state):
+        if self.empty_message(self.state):
             return []
         at = self._shown(self._threshold)
-        return [self.state.evaluate_command(self._run, f"--thresholds={at}:{at}:1", "--table", "sweep")]
+        return [evaluate_command(self.state, self._run, f"--thresholds={at}:{at}:1", "--table", "sweep")]
 
     def show(self, state: State) -> None:
         assert state.run and state.result and state.result.trials.rates
@@ -89,7 +94,7 @@ class VerifyPane(Pane):
         self._move_to(model.thresholds.claim if model else self._rates.equal_error.threshold)
 
     def on_resize(self) -> None:
-        if not self.missing(self.state):
+        if not self.empty_message(self.state):
             self._move_to(self._threshold)
 
     def on_row_table_highlighted(self) -> None:
@@ -106,11 +111,11 @@ class VerifyPane(Pane):
     async def action_faces(self) -> None:
         kind = self.counts.cursor or 0
         if not self._run.worst[kind]:
-            self.bench.say("These scores do not say who was compared")
+            self.host.say("These scores do not say who was compared")
             return
         count, all_of_them = self._errors(kind), self._point[1 + kind]
         title = f"The worst {count:,} of {all_of_them:,}" if count < all_of_them else f"The {count:,}"
-        await self.look(
+        await self.open_closeup(
             f"{title} {_KINDS[kind]} at {self._shown(self._threshold)}", count, partial(self._pair, kind)
         )
 
@@ -128,14 +133,16 @@ class VerifyPane(Pane):
         self._move_to(self._threshold)
 
     def action_adopt(self) -> None:
-        self.session.start(MODEL, "adopting", partial(jobs.adopt_threshold, self.state, self._threshold))
+        self.session.start(
+            Lane.MODEL, Activity.ADOPTING, partial(jobs.adopt_threshold, self.state, self._threshold)
+        )
 
     async def action_type(self) -> None:
         async def ask() -> None:
-            if text := await self.bench.ask(TextPrompt("Threshold", self._shown(self._threshold))):
+            if text := await self.host.ask(TextPrompt("Threshold", self._shown(self._threshold))):
                 self._move_to(self._result.trials.sign * _THRESHOLD.read(text))
 
-        await self.bench.converse(ask)
+        await self.host.run_dialogs(ask)
 
     def _move_to(self, threshold: float) -> None:
         rates, trials = self._rates, self._result.trials
@@ -162,7 +169,9 @@ class VerifyPane(Pane):
 
     def _pair(self, kind: int, n: int) -> Item:
         (probe, reference, value), catalogue = self._run.worst[kind][n], self._result.catalogue
-        claim = catalogue.person(probe) + f" as {catalogue.person(reference)}" * (kind == 0)
+        claim = catalogue.person(probe)
+        if kind == _FALSE_ACCEPTS:
+            claim += f" as {catalogue.person(reference)}"
         return faces_of(catalogue, [probe, reference], claim, distance(self._result.trials.sign * value))
 
     def _shown(self, threshold: float) -> str:

@@ -11,30 +11,34 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from facetui.api.datasets import Origin, Sweep, SweepCurve
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import explained
 from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.writing import replacing
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.evaluation.result import Origin
-from facetui.engine.evaluation.sweep import Sweep, SweepCurve
 from facetui.engine.recognition.recipe import Recipe
-from facetui.tui.session.state import Run, Setup, Swept
+from facetui.tui.session.counts import Counts
+from facetui.tui.session.state import Run, Setup, SweepRun
 
 _UNREADABLE = (OSError, ValueError, TypeError, LookupError, AttributeError, FacetuiError)
 
 
-def keep_run(run: Run) -> None:
-    record = {"label": run.label, "figures": run.figures, "tuned": run.tuned, "model": run.model_file}
-    _write(f"run-{sha256(ascii(run.key).encode()).hexdigest()[:16]}", run.setup, run.origin, record)
+def save(finished: Run | SweepRun) -> None:
+    """A run replaces an earlier one of the same recipe and splits, and a sweep the last sweep."""
+    record: dict[str, Any] = {"counts": finished.counts._asdict()}
+    if isinstance(finished, Run):
+        name, origin = f"run-{sha256(ascii(finished.key).encode()).hexdigest()[:16]}", finished.origin
+        record |= {"label": finished.label, "figures": finished.figures}
+        record |= {"tuned": finished.tuned, "model": finished.model_file}
+    else:
+        name, origin = "sweep", finished.sweep.origin
+        curves = [curve._asdict() | {"recipe": curve.recipe.to_json()} for curve in finished.sweep.curves]
+        record |= {"curves": curves, "notes": finished.sweep.notes}
+    _write(name, finished.setup, origin, record)
 
 
-def keep_sweep(swept: Swept) -> None:
-    curves = [curve._asdict() | {"recipe": curve.recipe.to_json()} for curve in swept.sweep.curves]
-    _write("sweep", swept.setup, swept.sweep.origin, {"curves": curves, "notes": swept.sweep.notes})
-
-
-def kept_runs(fingerprint: str, opened: Setup) -> tuple[Run, ...]:
+def load_runs(fingerprint: str, opened: Setup) -> tuple[Run, ...]:
     """The oldest first. A damaged file is passed over."""
     runs = []
     for path in _folder(fingerprint).glob("run-*.json"):
@@ -43,17 +47,23 @@ def kept_runs(fingerprint: str, opened: Setup) -> tuple[Run, ...]:
             figures = {
                 key: value if value is None else float(value) for key, value in record["figures"].items()
             }
-            run = Run(str(record["label"]), setup, origin, figures, record["tuned"], None, record["model"])
+            label, tuned, model_file = str(record["label"]), record["tuned"], record["model"]
+            run = Run(label, setup, origin, figures, tuned, None, model_file, _counts(record))
             runs.append((path.stat().st_mtime_ns, run))
     return tuple(run for _, run in sorted(runs, key=lambda pair: pair[0]))
 
 
-def kept_sweep(fingerprint: str, opened: Setup) -> Swept | None:
+def load_sweep(fingerprint: str, opened: Setup) -> SweepRun | None:
     with suppress(*_UNREADABLE):
         setup, origin, record = _read(_folder(fingerprint) / "sweep.json", opened)
         curves = [SweepCurve(**each | {"recipe": Recipe.of(each["recipe"])}) for each in record["curves"]]
-        return Swept(setup, Sweep(origin, curves, tuple(record["notes"])))
+        return SweepRun(setup, Sweep(origin, curves, tuple(record["notes"])), _counts(record))
     return None
+
+
+def _counts(record: dict[str, Any]) -> Counts:
+    """Version 0.1.0 wrote none."""
+    return Counts(**{name: int(count) for name, count in record.get("counts", {}).items()})
 
 
 def _folder(fingerprint: str) -> Path:

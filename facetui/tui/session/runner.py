@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import partial
 from threading import Thread
 from time import monotonic
@@ -15,11 +16,49 @@ if TYPE_CHECKING:
 
 Answer = TypeVar("Answer")
 
-MODEL = "model"
-"""The lane of the jobs that open data or replace the model."""
-
 _TICK = 0.1  # seconds between reports of progress
 _GRACE = 3  # seconds that a job has to finish its file when the session ends
+
+
+class Lane(Enum):
+    """What a job's result is for. A new job cancels the one in its lane that has the same target."""
+
+    MODEL = auto()  # opens data, or replaces the model
+    AUDIT = auto()
+    SWEEP = auto()
+    COMPARE = auto()  # its target is the recipe
+    WRITE = auto()  # its target is the path
+    DETECT = auto()
+    DRAW = auto()
+    EXPLAIN = auto()
+    RECOGNIZE = auto()
+    MORPH_END = auto()  # its target is the end
+
+
+_ABOUT_THE_DATA = (Lane.AUDIT, Lane.SWEEP, Lane.COMPARE)
+
+
+class Activity(Enum):
+    """What a job is doing. Each value is its word in the status line."""
+
+    ADOPTING = "adopting"
+    AUDITING = "auditing"
+    DETECTING = "detecting"
+    DRAWING = "drawing"
+    ENROLLING = "enrolling"
+    EXPLAINING = "explaining"
+    EXPORTING = "exporting"
+    FORGETTING = "forgetting"
+    LOADING = "loading"
+    OPENING = "opening"
+    READING = "reading"
+    RECOGNISING = "recognising"
+    SAVING = "saving"
+    SPLITTING = "splitting"
+    SWEEPING = "sweeping"
+    TESTING = "testing"
+    TRAINING = "training"
+    TRYING = "trying"
 
 
 Severity = Literal["information", "warning", "error"]
@@ -38,14 +77,21 @@ class CancelledError(Exception):
 class Job:
     """A piece of work, as its thread and the status line both see it."""
 
-    title: str
+    lane: Lane
+    activity: Activity
+    target: object = None
     on_tick: Callable[[], object] = lambda: None
+    detail: str = ""  # follows the activity in the title
     stage: str = ""
     share: float = 0
     epochs: "list[Epoch]" = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     cancelled: bool = False
     _next_tick: float = 0
+
+    @property
+    def title(self) -> str:
+        return f"{self.activity.value} {self.detail}".rstrip()
 
     def progress(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
@@ -59,7 +105,8 @@ class Job:
         self.warnings.append(message)
 
 
-Work = Callable[[Job], Iterable[Change | Notice]]
+Steps = Iterable[Change | Notice]
+Work = Callable[[Job], Steps]
 
 
 class Session:
@@ -73,45 +120,57 @@ class Session:
         on_notice: Callable[[Notice], None],
     ) -> None:
         self.state = state
-        self.jobs: dict[str, Job] = {}
+        self.jobs: list[Job] = []  # the oldest first
         self._post, self._on_change, self._on_notice = post, on_change, on_notice
         self._threads: list[Thread] = []
+
+    def job(self, lane: Lane) -> Job | None:
+        return next((job for job in self.jobs if job.lane is lane), None)
+
+    def is_busy(self, *activities: Activity) -> bool:
+        return any(job.activity in activities for job in self.jobs)
 
     @property
     def is_editing(self) -> bool:
         """Whether an edit of the model is under way, which another job in its lane would silently end."""
-        return MODEL in self.jobs and self.jobs[MODEL].title in ("enrolling", "forgetting")
+        return self.is_busy(Activity.ENROLLING, Activity.FORGETTING)
 
     def change(self, change: Change) -> None:
         before, self.state = self.state, change(self.state)
-        if self.state.fingerprint != before.fingerprint:  # what they find would be about other data
-            self.cancel(*(lane for lane in self.jobs if lane.startswith(("audit", "sweep", "try"))))
+        if self.state.fingerprint != before.fingerprint:
+            self.cancel(*(job for job in self.jobs if job.lane in _ABOUT_THE_DATA))
         self._on_change()
 
-    def start(self, lane: str, title: str, work: Work) -> None:
-        """Run `work` in a thread, in place of the lane's last job, and apply what it yields."""
-        self.cancel(lane)
-        job = self.jobs[lane] = Job(title, partial(self._post, self._on_change))
-        thread = Thread(target=self._run, args=(lane, job, work), daemon=True)
+    def start(self, lane: Lane, activity: Activity, work: Work, target: object = None) -> None:
+        """Run `work` in a thread, and apply what it yields."""
+        self.cancel(*(job for job in self.jobs if job.lane is lane and job.target == target))
+        job = Job(lane, activity, target, partial(self._post, self._on_change))
+        self.jobs.append(job)
+        thread = Thread(target=self._run, args=(job, work), daemon=True)
         self._threads = [*filter(Thread.is_alive, self._threads), thread]
         thread.start()
         self._on_change()
 
     def fetch(
-        self, lane: str, title: str, work: Callable[[Job], Answer], then: Callable[[Answer], None]
+        self,
+        lane: Lane,
+        activity: Activity,
+        work: Callable[[Job], Answer],
+        then: Callable[[Answer], None],
+        target: object = None,
     ) -> None:
         """As `start`, for an answer that belongs to one pane and not to the state."""
 
         def deliver(answer: Answer, state: State) -> State:
             then(answer)
-            return self.state
+            return self.state  # which `then` may have changed
 
-        self.start(lane, title, lambda job: [partial(deliver, work(job))])
+        self.start(lane, activity, lambda job: [partial(deliver, work(job))], target)
 
-    def cancel(self, *lanes: str) -> None:
-        for lane in lanes:
-            if job := self.jobs.pop(lane, None):
-                job.cancelled = True
+    def cancel(self, *jobs: Job) -> None:
+        for job in jobs:
+            job.cancelled = True
+        self.jobs = [job for job in self.jobs if not job.cancelled]
 
     def close(self) -> None:
         self.cancel(*self.jobs)
@@ -119,36 +178,40 @@ class Session:
         for thread in self._threads:
             thread.join(max(deadline - monotonic(), 0))
 
-    def _run(self, lane: str, job: Job, work: Work) -> None:
+    def _run(self, job: Job, work: Work) -> None:
         try:
             for item in work(job):
                 self._post(partial(self._receive, job, item))
                 if job.cancelled:
                     return
             if job.warnings:
-                more = f" (and {len(job.warnings) - 1:,} more warnings)" * bool(job.warnings[1:])
-                self._post(partial(self._receive, job, Notice(job.warnings[0] + more, "warning")))
+                self._post(partial(self._receive, job, Notice(_summary(job.warnings), "warning")))
         except CancelledError:
             return
         except Exception as error:  # whatever went wrong, the session and its model must live on
-            self._post(partial(self._receive, job, Notice(_explained(error), "error")))
-        self._post(partial(self._finish, lane, job))
+            self._post(partial(self._receive, job, Notice(_message(error), "error")))
+        self._post(partial(self._finish, job))
 
     def _receive(self, job: Job, item: Change | Notice) -> None:
-        if job.cancelled:
+        if job.cancelled:  # perhaps while this was on its way
             return
         if isinstance(item, Notice):
             self._on_notice(item)
         else:
             self.change(item)
 
-    def _finish(self, lane: str, job: Job) -> None:
-        if self.jobs.get(lane) is job:
-            del self.jobs[lane]
+    def _finish(self, job: Job) -> None:
+        if job in self.jobs:
+            self.jobs.remove(job)
             self._on_change()
 
 
-def _explained(error: Exception) -> str:
+def _summary(warnings: list[str]) -> str:
+    first, *others = warnings
+    return f"{first} (and {len(others):,} more warnings)" if others else first
+
+
+def _message(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "out of memory; use a smaller size, or fewer pictures"
     return str(error) if isinstance(error, FacetuiError) else f"unexpected {type(error).__name__}: {error}"

@@ -1,35 +1,34 @@
 """Everything that the panes show, as one frozen value."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.progress import Progress
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
+from facetui.tui.session.counts import Counts
 
 if TYPE_CHECKING:  # the first frame does not wait for numpy
+    from facetui.api.datasets import OpenDataset
     from facetui.engine.collection.audit import Audit
-    from facetui.engine.evaluation.experiment import Experiment
-    from facetui.engine.evaluation.material import Material
     from facetui.engine.evaluation.result import Evaluation, Origin
-    from facetui.engine.evaluation.splits import Split
     from facetui.engine.evaluation.sweep import Sweep
     from facetui.engine.evaluation.trials import Trial
     from facetui.engine.recognition.model import Model
 
 SAMPLE = ("@sample",)
-TOUR = Protocol(per_person=2, strangers=5)
+DEMO_PROTOCOL = Protocol(per_person=2, strangers=5)
 """The sample's protocol: hard enough to leave mistakes to study."""
 
-UNSAVED = "MODEL"
+MODEL_PLACEHOLDER = "MODEL"
 """Stands in a command for a model that has no file yet."""
 
-UNFILED = "IMAGE"
+IMAGE_PLACEHOLDER = "IMAGE"
 """Stands in a command for a face that a model knows only by its person."""
 
 _WORST = 1000  # pairs of each kind that can be paged through
@@ -47,12 +46,8 @@ class Setup:
     lower_is_alike: bool = False
 
     @property
-    def is_tour(self) -> bool:
-        return self.sources == SAMPLE and self.protocol == TOUR
-
-    @property
-    def data_arguments(self) -> list[str]:
-        return [*self.sources, *(["--person", self.person] if self.person else [])]
+    def is_demo(self) -> bool:
+        return self.sources == SAMPLE and self.protocol == DEMO_PROTOCOL
 
     def with_option(self, name: str, value: object) -> "Setup":
         """With one option set, or with None reset. Those that cannot go with it give way."""
@@ -71,34 +66,32 @@ class Setup:
             return replace(self, protocol=Protocol.of({"strangers": self.protocol.strangers} | option))
 
 
-@dataclass(frozen=True, eq=False)
-class Data:
-    """An open data set."""
-
-    experiment: "Experiment"
-    material: "Material"
-    splits: "list[Split]"  # none for pairs, or where nothing is left to test
-    paired: Sequence[int] = ()  # the pictures that a pairs file names
+class MadeFrom(Enum):
+    SPLIT = auto()  # the enrolled pictures of the first split
+    DATASET = auto()  # every picture
+    FILE = auto()
+    EDITS = auto()
 
 
 @dataclass(frozen=True, eq=False)
-class Held:
-    """The model in hand."""
+class ActiveModel:
+    """The model that the panes show, and that `s` saves."""
 
     model: "Model"
-    origin: Literal["split", "all", "file", "edited"]
+    made_from: MadeFrom
     path: str | None = None  # of a file that holds exactly this
+    last_file: str | None = None  # that it was loaded from or saved to, before any edits
     unsaved: bool = False
 
     @property
     def is_given(self) -> bool:
-        """Training on the data set would not bring it back."""
-        return self.origin in ("file", "edited")
+        """It was loaded or edited, so training on the data set would not bring it back."""
+        return self.made_from in (MadeFrom.FILE, MadeFrom.EDITS)
 
     @property
     def file(self) -> str:
         """Its name in a command."""
-        return self.path or UNSAVED
+        return self.path or MODEL_PLACEHOLDER
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +105,7 @@ class Run:
     tuned: bool = False
     result: "Evaluation | None" = None
     model_file: str | None = None  # if a finished model was tested
+    counts: Counts = field(default_factory=Counts)
 
     @property
     def key(self) -> tuple[str, str, int | None]:
@@ -127,34 +121,25 @@ class Run:
 
 
 @dataclass(frozen=True, eq=False)
-class Swept:
+class SweepRun:
     setup: Setup
     sweep: "Sweep"
-
-    @property
-    def command(self) -> list[str]:
-        curves = self.sweep.curves
-        counts = sorted({count for curve in curves for count in curve.counts})
-        is_range = counts == list(range(counts[0], counts[-1] + 1))
-        listed = f"{counts[0]}:{counts[-1]}" if is_range else ",".join(map(str, counts))
-        sizes = ",".join(str(curve.recipe.size) for curve in curves)
-        shared = replace(self.setup.recipe, size=Recipe.size, stranger_rate=Recipe.stranger_rate)
-        shared = replace(shared, threshold=None, verify_threshold=None)
-        options = *self.setup.protocol.arguments(), *shared.arguments()
-        return ["sweep", *self.setup.data_arguments, *options, "--components", listed, "--size", sizes]
+    counts: Counts = field(default_factory=Counts)
 
 
 @dataclass(frozen=True, eq=False)
 class State:
     setup: Setup = field(default_factory=Setup)
     fingerprint: str = ""
-    data: Data | None = None
+    data: "OpenDataset | None" = None
     external: bool = False  # another system's scores or embeddings are open
+    has_embeddings: bool = False  # and a protocol can split them
+    suspended_protocol: Protocol | None = None  # cannot apply to these data, and waits for the next
     audit: "Audit | None" = None
-    held: Held | None = None
+    active: ActiveModel | None = None
     run: Run | None = None  # the one being studied
     runs: tuple[Run, ...] = ()
-    swept: Swept | None = None
+    sweep_run: SweepRun | None = None
     tuned: bool = False  # something was adopted from results on these test pictures
     problem: str = ""  # why there is no run
 
@@ -164,7 +149,12 @@ class State:
 
     @property
     def model(self) -> "Model | None":
-        return self.held.model if self.held else None
+        return self.active.model if self.active else None
+
+    @property
+    def given(self) -> ActiveModel | None:
+        """The active model, if it was loaded or edited."""
+        return self.active if self.active and self.active.is_given else None
 
     @property
     def is_stale(self) -> bool:
@@ -189,44 +179,15 @@ class State:
         )
 
     def split_that_tested(self, row: int) -> int:
+        """The number of the split in which a row of the rankings was a probe."""
         assert self.data and self.run
         ends = list(accumulate(len(split.tested) for split in self.data.splits))
         return 0 if self.run.model_file else bisect_right(ends, row)
-
-    def model_that_tested(self, row: int, progress: Progress) -> "Model":
-        """Only the first split's model is kept, so that of a later one is trained again."""
-        from facetui.engine.recognition.gallery import Gallery
-        from facetui.engine.recognition.model import train
-
-        assert self.data and self.model
-        if (number := self.split_that_tested(row)) == 0:
-            return self.model
-        gallery = Gallery.of(self.data.material.faces, self.data.splits[number].enrolled)
-        return train(gallery, self.model.recipe, self.model.cropped, progress)
-
-    def evaluate_command(self, run: Run, *more: str) -> list[str]:
-        """The headless command that gives `run` again."""
-        setup = run.setup
-        if self.external:
-            shared = [
-                word
-                for option, text in setup.recipe.changes()
-                if option.name in ("seed", "threshold")
-                for word in (option.flag, text)
-            ]
-            flag = ["--lower-is-alike"] * setup.lower_is_alike
-            return ["scores", *setup.sources, *flag, *setup.protocol.arguments(), *shared, *more]
-        if run.model_file:
-            tested = replace(setup, sources=(setup.protocol.test,)) if setup.protocol.test else setup
-            saved = self.held.path if self.held and run is self.run else None
-            return ["evaluate", *tested.data_arguments, "--model", saved or run.model_file, *more]
-        options = *setup.protocol.arguments(), *setup.recipe.arguments()
-        return ["evaluate", *setup.data_arguments, *options, *more]
 
 
 Change = Callable[[State], State]
 """What a job hands back. It is applied to the state of that moment, so edits made meanwhile are kept."""
 
 
-def setting(**fields: Any) -> Change:
+def with_fields(**fields: Any) -> Change:
     return lambda state: replace(state, **fields)

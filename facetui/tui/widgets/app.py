@@ -6,9 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
-from rich.console import RenderableType
-from textual._compositor import ChopsUpdate
-from textual.app import App
 from textual.driver import Driver
 from textual.filter import LineFilter
 from textual.geometry import Region
@@ -18,6 +15,7 @@ from textual.widget import Widget
 
 from facetui.render.terminal import Graphics, cell_size
 from facetui.tui.widgets.ascii import AsciiFilter
+from facetui.tui.widgets.internals import HookedApp, visible_widgets
 
 if TYPE_CHECKING:
     from facetui.tui.widgets.driver import TerminalDriver
@@ -34,7 +32,7 @@ class SixelSource(Widget):
         raise NotImplementedError
 
 
-class GraphicsApp(App[None]):
+class GraphicsApp(HookedApp):
     """Draws sixel, swallows late replies, keeps to ASCII where it must, and never outruns the terminal.
 
     Assign to `graphics` and everything is repainted.
@@ -68,40 +66,31 @@ class GraphicsApp(App[None]):
         filters = super().get_line_filters()
         return filters if self.graphics.unicode else [*filters, _ASCII]
 
-    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
-        super()._display(screen, renderable)
-        if renderable is None or self._driver is None or self.is_headless or not self._running:
-            return
-        if self._batch_count:
-            self._frame_lost = True
-            return
-        self._restore_sixels(self._driver, screen, renderable)
-        if self._catching_up is None and self._is_behind():
-            self._catching_up = asyncio.create_task(self._catch_up())
+    def frame_written(self, driver: Driver, screen: Screen[object], painted: Sequence[Region]) -> None:
+        if self.graphics.mode == "sixel":
+            surfaces = [shown for shown in visible_widgets(screen) if isinstance(shown, SixelSource)]
+            if output := "".join(surface.sixels(painted) for surface in surfaces):
+                driver.write(f"\x1b7{output}\x1b8")
+        if self._catching_up is None and _is_behind(driver):
+            self._catching_up = asyncio.create_task(self._catch_up(driver))
 
-    def _restore_sixels(self, driver: Driver, screen: Screen[object], frame: RenderableType) -> None:
-        if self.graphics.mode != "sixel":
-            return
-        painted = [screen.outer_size.region]
-        if isinstance(frame, ChopsUpdate):
-            painted = [Region(left, y, right - left, 1) for y, left, right in frame.spans]
-        surfaces = [shown for shown in screen._compositor.visible_widgets if isinstance(shown, SixelSource)]
-        if output := "".join(surface.sixels(painted) for surface in surfaces):
-            driver.write(f"\x1b7{output}\x1b8")
+    def frame_dropped(self) -> None:
+        self._frame_lost = True
 
-    def _is_behind(self) -> bool:
-        return sys.platform != "win32" and cast("TerminalDriver", self._driver).unsent() > _BACKLOG
-
-    async def _catch_up(self) -> None:
+    async def _catch_up(self, driver: Driver) -> None:
         """Hold frames back until the terminal has taken the last, then skip to the newest."""
         await asyncio.sleep(0.005)  # enough for a quick terminal
-        if self._is_behind():
+        if _is_behind(driver):
             self._frame_lost = False
             with self.batch_update():
-                while self._is_behind():
+                while _is_behind(driver):
                     await asyncio.sleep(0.005)
             for screen in self.screen_stack[-1:]:
                 if self._frame_lost:
                     screen.refresh()
                 screen.check_idle()
         self._catching_up = None
+
+
+def _is_behind(driver: Driver) -> bool:
+    return sys.platform != "win32" and cast("TerminalDriver", driver).unsent() > _BACKLOG

@@ -11,7 +11,7 @@ def candidates(typed: str) -> list[str]:
     # A folder that is missing or shut has nothing to offer, and the user may still be typing.
     with suppress(OSError, ValueError), os.scandir(expanded(folder) or ".") as entries:
         names = [
-            entry.name + "/" * _is_folder(entry)
+            f"{entry.name}/" if _is_folder(entry) else entry.name
             for entry in entries
             if entry.name.casefold().startswith(start.casefold()) and (start or entry.name[0] != ".")
         ]

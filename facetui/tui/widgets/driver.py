@@ -1,17 +1,20 @@
 """Textual's terminal driver, adapted to slow links and to terminals that answer late."""
 
+import asyncio
 import codecs
 import os
 import re
 import select
 import sys
+from typing import Any
 
 from textual import constants, events
-from textual._xterm_parser import XTermParser
+from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.compact import compact
+from facetui.tui.widgets.internals import XTermParser, unsent_characters
 from facetui.tui.widgets.replies import ReplyFilter
 
 # A slow link delivers Esc and the next key together, which the parser would take for Alt with that key.
@@ -20,25 +23,28 @@ _ESCAPE_KEY = re.compile(r"\x1b(?![\[\]O\\bf\x7f])")
 
 
 class TerminalDriver(LinuxDriver):
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self._owner, self._owner_loop = app, asyncio.get_running_loop()
+
     def write(self, data: str) -> None:
         super().write(compact(data))
 
     def unsent(self) -> int:
         """How many characters wait for the terminal to take them."""
-        waiting = self._writer_thread._queue.queue.copy() if self._writer_thread else ()
-        return sum(len(text) for text in waiting if text)
+        return unsent_characters(self)
 
     def run_input_thread(self) -> None:
         parser, replies = (
             XTermParser(),
-            ReplyFilter(getattr(self._app, "graphics", Graphics()).unfinished_reply),
+            ReplyFilter(getattr(self._owner, "graphics", Graphics()).unfinished_reply),
         )
         decode = codecs.getincrementaldecoder(sys.getfilesystemencoding())("replace").decode
         while not self.exit_event.is_set():
             keys = ""
             if select.select([self.fileno], [], [], constants.ESCAPE_DELAY)[0]:
                 if not (data := self._read()):
-                    self._loop.call_soon_threadsafe(self._app.exit)
+                    self._owner_loop.call_soon_threadsafe(self._owner.exit)
                     return
                 keys = replies.feed(decode(data))
             elif replies.in_doubt:

@@ -1,6 +1,7 @@
 """Dialogs that ask one thing and dismiss with the answer."""
 
 import os
+from collections.abc import Callable
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
@@ -12,6 +13,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, Static
 
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
 from facetui.tui.widgets.completion import candidates, completed, expanded
 from facetui.tui.widgets.table import Column, RowTable
@@ -72,9 +74,15 @@ class TextPrompt(Dialog[str | None]):
 
 
 class PathPrompt(Dialog[str | None]):
-    """A path, with ~ expanded; None if cancelled. It need not exist."""
+    """A path, with ~ expanded; None if cancelled. It need not exist.
 
-    DEFAULT_CSS = "PathPrompt RowTable { height: 11; background: $surface; }"
+    A path for which `check` raises FacetuiError is refused: the dialog says why, and stays open.
+    """
+
+    DEFAULT_CSS = """
+    PathPrompt RowTable { height: 11; background: $surface; }
+    PathPrompt .refusal { color: $text-error; display: none; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss(None)", "Cancel"),
         Binding("tab", "complete", "Complete"),
@@ -82,9 +90,17 @@ class PathPrompt(Dialog[str | None]):
         Binding("up,shift+tab", "cycle(-1)", "Previous name"),
     ]
 
-    def __init__(self, title: str, value: str = "", *, placeholder: str = "") -> None:
+    def __init__(
+        self,
+        title: str,
+        value: str = "",
+        *,
+        placeholder: str = "",
+        check: Callable[[str], object] | None = None,
+    ) -> None:
         super().__init__()
         self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
+        self._check, self._refusal = check, Static(classes="refusal")
         self._list = RowTable([Column("")])
         self._list.can_focus = False
         self._names: list[str] = []
@@ -98,6 +114,7 @@ class PathPrompt(Dialog[str | None]):
         self._input = text_field(self._value, self._placeholder)
         with self.box(self._heading, "tab complete  up/down choose  enter accept  esc cancel"):
             yield self._input
+            yield self._refusal
             yield self._list
 
     def on_mount(self) -> None:
@@ -112,8 +129,17 @@ class PathPrompt(Dialog[str | None]):
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        if self._typed.strip() and self.is_active:
-            self.dismiss(expanded(self._typed))
+        if not (self._typed.strip() and self.is_active):
+            return
+        path = expanded(self._typed)
+        try:
+            if self._check:
+                self._check(path)
+        except FacetuiError as error:
+            self._refusal.update(Content(plain(str(error))))
+            self._refusal.display = True
+        else:
+            self.dismiss(path)
 
     def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
         event.stop()
@@ -176,6 +202,7 @@ class Question(Dialog[bool]):
     Question Button { margin-left: 2; min-width: 9; }
     """
     AUTO_FOCUS = "#no"
+    KEYS = "y yes  n no"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
@@ -187,7 +214,7 @@ class Question(Dialog[bool]):
         self._question, self._heading = question, title
 
     def compose(self) -> ComposeResult:
-        with self.box(self._heading, "y yes  n no"):
+        with self.box(self._heading, self.KEYS):
             yield Static(Content(plain(self._question)))
             with Horizontal():
                 yield Button("Yes", id="yes", compact=True)

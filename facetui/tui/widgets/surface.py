@@ -20,6 +20,7 @@ from textual.timer import Timer
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.app import SixelSource
+from facetui.tui.widgets.internals import clear_line_cache, visible_widgets
 
 SETTLE = 0.15
 """Seconds that pictures must stay the same before they are worth sending in sixel again."""
@@ -84,7 +85,7 @@ class PictureSurface(SixelSource):
             if wanted[1].mode == "sixel" and before != self._scene.pictures:
                 self._note_change()
         if self._choose_sixels() or fresh:
-            self._styles_cache.clear()
+            clear_line_cache(self)
             self._needs_whole_frame = True
         self._style = self.rich_style  # too slow to work out for every line
         return super().render_lines(crop)
@@ -138,7 +139,7 @@ class PictureSurface(SixelSource):
 
     def _in_plain_view(self) -> set[Offset]:
         covers: list[Region] = []
-        for widget, (region, clip) in self.screen._compositor.visible_widgets.items():  # from front to back
+        for widget, (region, clip) in visible_widgets(self.screen).items():
             if widget is self:
                 # Sixel on the last line would scroll the screen.
                 window = clip.intersection(self.screen.size.region.shrink((0, 0, 1, 0)))

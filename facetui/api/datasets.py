@@ -1,0 +1,152 @@
+"""A data set that stays open, so that many recipes and models meet the same decoded pictures and splits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from facetui.api.arguments import Notice, warn
+from facetui.api.models import train_on
+from facetui.engine.alignment.faces import Faces
+from facetui.engine.collection.audit import Audit, audit
+from facetui.engine.core.arrays import Flags
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.dataset import Dataset, Skipped, open_dataset
+from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.comparison import Comparison
+from facetui.engine.evaluation.experiment import Experiment
+from facetui.engine.evaluation.material import Material
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.evaluation.result import Evaluation, Origin
+from facetui.engine.evaluation.splits import Split
+from facetui.engine.evaluation.sweep import Sweep, SweepCurve, sweep
+from facetui.engine.evaluation.tally import TOP
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.methods.base import Epoch
+from facetui.engine.recognition.model import Model, train
+from facetui.engine.recognition.recipe import Recipe
+
+__all__ = ["TOP", "Comparison", "OpenDataset", "Origin", "Sweep", "SweepCurve"]
+
+
+@dataclass(frozen=True, eq=False)
+class OpenDataset:
+    """A data set, decoded as `recipe` asks and split by a protocol. Threads may share one."""
+
+    _experiment: Experiment
+    _material: Material
+    recipe: Recipe
+    person: str | None = None  # the pattern that finds a name in a path
+    splits: Sequence[Split] = ()  # none for pairs, or where nothing is left to test
+    paired: Sequence[int] = ()  # the pictures that a pairs file names
+    problem: str = ""  # why the protocol cannot split it
+
+    @classmethod
+    def of(
+        cls,
+        dataset: Dataset,
+        protocol: Protocol,
+        recipe: Recipe,
+        person: str | None = None,
+        progress: Progress = silent,
+    ) -> Self:
+        test = open_dataset(protocol.test, person=person) if protocol.test else None
+        return cls._decoded(Experiment(dataset, protocol, test, recipe.seed), recipe, person, progress)
+
+    @classmethod
+    def _decoded(cls, experiment: Experiment, recipe: Recipe, person: str | None, progress: Progress) -> Self:
+        material, pairs = experiment.material(recipe, progress), experiment.protocol.pairs
+        try:
+            if pairs:
+                first, second, *_ = material.pairs(pairs, experiment.dataset)
+                return cls(experiment, material, recipe, person, paired=[*first.tolist(), *second.tolist()])
+            return cls(experiment, material, recipe, person, splits=experiment.splits(material))
+        except FacetuiError as error:
+            return cls(experiment, material, recipe, person, problem=str(error))
+
+    def with_settings(self, protocol: Protocol, recipe: Recipe, progress: Progress = silent) -> Self:
+        """The same data set, split anew. Pictures are decoded again only if they must be."""
+        if protocol.test != self.protocol.test:
+            return self.of(self._experiment.dataset, protocol, recipe, self.person, progress)
+        return self._decoded(self._experiment.split_by(protocol, recipe.seed), recipe, self.person, progress)
+
+    @property
+    def name(self) -> str:
+        return self._experiment.dataset.name
+
+    @property
+    def protocol(self) -> Protocol:
+        return self._experiment.protocol
+
+    @property
+    def fingerprint(self) -> str:
+        return self._material.fingerprint
+
+    @property
+    def faces(self) -> Faces:
+        """The data set's, then those of a separate test set."""
+        return self._material.faces
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._material.catalogue
+
+    @property
+    def cropped(self) -> bool:
+        """Whether the faces were cut from photos."""
+        return self._material.cropped
+
+    @property
+    def skipped(self) -> tuple[Skipped, ...]:
+        return self._material.skipped
+
+    @property
+    def doubts(self) -> tuple[Skipped, ...]:
+        return self._material.doubts
+
+    @property
+    def notes(self) -> list[str]:
+        return self._material.notes(self.protocol)
+
+    @property
+    def own_pictures(self) -> int:
+        """How many `train` learns from: all but those of a separate test set."""
+        return len(self._material.parts[0][1].faces)
+
+    @property
+    def known_probes(self) -> int:
+        """How many different pictures are tested while their person is enrolled."""
+        labels, probes = self.catalogue.labels, set()
+        for split in self.splits:
+            probes.update(split.tested[np.isin(labels[split.tested], labels[split.enrolled])].tolist())
+        return len(probes)
+
+    def enrolled_in(self, model: Model) -> Flags:
+        """(pictures,): which of them the model holds."""
+        return model.gallery.holds(self.faces)
+
+    def evaluate(
+        self, progress: Progress = silent, on_epoch: Callable[[Epoch], None] | None = None
+    ) -> Evaluation:
+        """Train and test the recipe on every split."""
+        return self._experiment.run(self.recipe, progress, on_epoch)
+
+    def test(self, model: Model, progress: Progress = silent) -> Evaluation:
+        """Test a finished model on the pictures that it has not enrolled."""
+        return self._experiment.check(model, progress).results[0]
+
+    def sweep(self, recipes: Sequence[Recipe], counts: Sequence[int], progress: Progress = silent) -> Sweep:
+        return sweep(self._experiment.split_by(self.protocol, self.recipe.seed), recipes, counts, progress)
+
+    def audit(self, crop: str, progress: Progress = silent) -> Audit:
+        return audit(self._experiment.dataset, crop, progress=progress)
+
+    def train(self, progress: Progress = silent, notice: Notice = warn) -> Model:
+        """The model that `facetui.train` gives, without decoding the pictures again."""
+        return train_on(self._material.parts[0][1], self.recipe, progress, notice)
+
+    def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:
+        """The model that met the probes of one split. An evaluation keeps only the first split's."""
+        return train(Gallery.of(self.faces, self.splits[number].enrolled), recipe, self.cropped, progress)

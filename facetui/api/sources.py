@@ -1,0 +1,56 @@
+"""Telling a data set from another system's results."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import Kind, kind_of
+from facetui.engine.core.paths import resolve
+from facetui.engine.data.dataset import Dataset, open_dataset
+from facetui.engine.data.score_columns import read_columns
+from facetui.engine.data.scores import read_scores
+
+
+def dataset_in(paths: Sequence[str], person: str | None = None) -> Dataset | None:
+    """The data set that the paths name; None if they are scores or embeddings, which `facetui.scores` reads.
+
+    A table may be a list of pictures or of scores, and its ending does not tell.
+    """
+    if len(paths) > 1 or has_embeddings(paths):
+        return None
+    path = resolve(paths[0])
+    try:
+        read_scores([path])
+        return None
+    except FacetuiError as error:
+        as_scores = error
+    try:
+        return open_dataset(paths[0], person=person)
+    except FacetuiError as as_list:
+        if not _ends_in_numbers(path):
+            raise
+        raise FacetuiError(f"as scores, {as_scores}; as a list, {as_list}") from None
+
+
+def has_embeddings(paths: Sequence[str]) -> bool:
+    """Whether any file holds embeddings, which a protocol can split. Score files hold their own trials."""
+    return any(map(_is_npz, paths))
+
+
+def is_file(path: str) -> bool:
+    """As the readers see it, with `~` and `@sample` expanded."""
+    return Path(resolve(path)).is_file()
+
+
+def _is_npz(path: str) -> bool:
+    try:
+        return kind_of(resolve(path)) is Kind.NPZ
+    except (OSError, ValueError):  # its reader says why it cannot be read
+        return False
+
+
+def _ends_in_numbers(table: str) -> bool:
+    try:
+        return bool(read_columns(table))
+    except FacetuiError:
+        return False
