@@ -7,3 +7,14 @@ class FacetuiError(Exception):
 
 class FacetuiWarning(UserWarning):
     """Something was skipped or assumed, and the work went on."""
+
+
+class MissingExtraError(FacetuiError):
+    """An optional library is needed, and is not installed."""
+
+    def __init__(self, extra: str, library: str) -> None:
+        super().__init__(extra, library)
+
+    def __str__(self) -> str:
+        extra, library = self.args
+        return f"this needs {library}, which is not installed; run: pip install 'facetui[{extra}]'"
