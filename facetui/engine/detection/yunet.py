@@ -1,0 +1,277 @@
+"""YuNet (Wu, Peng and Yu, 2023): a pretrained detector that also finds profiles, and gives five landmarks."""
+
+import cmath
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from facetui.engine.core.arrays import Floats
+from facetui.engine.core.progress import Progress, silent
+from facetui.engine.detection.boxes import Box, Detection, Square, main_face_first, suppress_overlaps
+from facetui.engine.detection.exposure import lightened
+from facetui.engine.detection.interface import Detector
+from facetui.engine.detection.similarity import TEMPLATE_SIDE, Similarity, template_to_picture, warp, yaw
+from facetui.engine.detection.yunet_network import Candidates, YuNetNetwork
+
+# The overview: the whole picture, small, with a border without which a face that fills it is missed.
+_OVERVIEW_SIDE = 96
+_BORDER = 16
+_PORTRAIT = 1 / 4  # of the longer side: beside a face this high, what the overview misses is background
+
+# The search of larger versions, tile by tile.
+_LEVEL_STEP = 3
+_TILE = 768
+_TILE_MARGIN = 128  # a face up to twice this size is whole in the tile that holds its centre
+_EASY_HEIGHT = 28  # the smallest face that is sought is shrunk to this
+_SAME_FACE = 0.5  # overlap
+
+# Faces to recognise are at least a fiftieth of the picture's longer side, kept within these heights.
+_FACES_ACROSS = 50
+_RECOGNISABLE = (20, 48)
+
+# Second looks, at an upright view of one face: the view's side, and the template's side in it.
+_FIRST_VIEW = (128, 100)
+_FURTHER_VIEWS = ((128, 100), (160, 112))
+_TURNED = 0.15  # yaw beyond which one look leaves the landmarks rough
+_SURE = 0.85
+_WORTH_A_LOOK = 0.45
+_RECOGNITION_CUT = 0.75
+_SCORE_SLACK = 0.05  # a look that scores this much lower than the one before it is ignored
+_ROLL_GAIN = 2.0  # the landmarks follow only a third of a face's roll; more than this amplifies noise
+_LEVEL = 0.08  # radians of correction below which the roll is settled
+_MIRRORED_ORDER = [1, 0, 2, 4, 3]
+
+_SQUARE_CENTRE, _SQUARE_SIDE = 56.5 + 70.3j, 99.6  # the brow-to-chin square, in the template
+
+
+class _Face(NamedTuple):
+    score: float
+    centre: Floats  # (2,) x and y
+    size: Floats  # (2,) width and height
+    landmarks: Floats  # (5, 2)
+
+
+class YuNet(Detector):
+    default_cut = 0.7
+    least_score = 0.2
+    least_size = 10
+
+    def __init__(self, provider: str = "cpu") -> None:
+        self._network = YuNetNetwork(provider)
+
+    def find(
+        self,
+        image: Image.Image,
+        *,
+        min_score: float | None = None,
+        min_size: int | None = None,
+        progress: Progress = silent,
+    ) -> list[Detection]:
+        cut = self.default_cut if min_score is None else max(min_score, self.least_score)
+        faces = _distinct(self._overview(image, cut) + self._search(image, cut, min_size or 0, progress))
+        return [_detection(face, image.size) for face in faces if face.size[1] >= (min_size or 0)]
+
+    def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
+        faces = self._upright_faces(image, main_only)
+        if not any(face.score >= _SURE for face in faces):
+            faces = self._sideways_faces(image, main_only) or faces
+        return main_face_first([_detection(face, image.size) for face in faces], image.size)
+
+    def _upright_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
+        """A portrait's main face comes from the overview alone, whether or not the others are wanted."""
+        seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
+        settled = []
+        if seen and _is_portrait(seen[0], image.size):
+            main = self._refined(image, seen.pop(0))
+            if main.score >= _RECOGNITION_CUT:
+                settled.append(main)
+                if main_only:
+                    return settled + [
+                        face for face in _apart(seen, settled) if face.score >= _RECOGNITION_CUT
+                    ]
+        least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
+        found = _distinct(seen + self._search(image, _WORTH_A_LOOK, least))
+        others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
+        return settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT])
+
+    def _sideways_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
+        """Those of the quarter turn that shows the surest face, if any is sure."""
+        width, height = image.size
+        options = []
+        for turn, back in (
+            (Image.Transpose.ROTATE_90, Similarity(1j, width)),
+            (Image.Transpose.ROTATE_270, Similarity(-1j, height * 1j)),
+        ):
+            faces = self._upright_faces(image.transpose(turn), main_only)
+            if any(face.score >= _SURE for face in faces):
+                options.append(
+                    [
+                        _Face(f.score, back.apply(f.centre), f.size[::-1], back.apply(f.landmarks))
+                        for f in faces
+                    ]
+                )
+        return max(options, key=lambda faces: max(face.score for face in faces), default=[])
+
+    def _overview(self, image: Image.Image, cut: float) -> list[_Face]:
+        small, scale = _resized(image, _OVERVIEW_SIDE / max(image.size))
+        pixels = np.asarray(small)
+        height, width = pixels.shape[:2]
+        framed = np.zeros((height + 2 * _BORDER, width + 2 * _BORDER, *pixels.shape[2:]), np.uint8)
+        framed[_BORDER:-_BORDER, _BORDER:-_BORDER] = lightened(pixels, pixels[::4, ::4])
+        return _merged(self._network(framed, cut), np.full(2, -_BORDER), scale)
+
+    def _search(
+        self, image: Image.Image, cut: float, min_size: float, progress: Progress = silent
+    ) -> list[_Face]:
+        """Faces in ever smaller versions of the picture, down to about the overview's size."""
+        levels = []
+        zoom = min(_EASY_HEIGHT / max(min_size, 1), 1)
+        while zoom * max(image.size) > _OVERVIEW_SIDE:
+            levels.append(zoom)
+            zoom /= _LEVEL_STEP
+        total = sum(
+            math.prod(math.ceil(_scaled(side, zoom) / _TILE) for side in image.size) for zoom in levels
+        )
+        faces: list[_Face] = []
+        done = 0
+        for zoom in levels:
+            level, scale = _resized(image, zoom)
+            for corner in itertools.product(range(0, level.width, _TILE), range(0, level.height, _TILE)):
+                progress("Finding faces", done, total)
+                faces += self._in_tile(level, np.array(corner), scale, cut)
+                done += 1
+        return faces
+
+    def _in_tile(self, level: Image.Image, corner: Floats, scale: Floats, cut: float) -> list[_Face]:
+        start = np.maximum(corner - _TILE_MARGIN, -_BORDER)
+        end = np.minimum(corner + _TILE + _TILE_MARGIN, np.add(level.size, _BORDER))
+        found = self._network(np.asarray(level.crop((*start.tolist(), *end.tolist()))), cut)
+        # Tiles share the faces on their common edge, since each may place the centre on the other's side.
+        offsets = np.abs(found.centres + start - corner - _TILE / 2)
+        own = (offsets <= _TILE / 2 + _BORDER).all(axis=1) & (found.sizes.max(axis=1) <= 2 * _TILE_MARGIN)
+        return _merged(found.take(own), start, scale)
+
+    def _refined(self, image: Image.Image, face: _Face) -> _Face:
+        """The face with better landmarks. Only a doubtful or turned one gets more than one look."""
+        face = face._replace(landmarks=_rolled_further(face.landmarks, 1))
+        first = self._look(image, face, _FIRST_VIEW, mirror=False)
+        correction = cmath.phase(Similarity.fit(face.landmarks, first.landmarks).factor)
+        if first.score >= _SURE and abs(correction) < _LEVEL and abs(yaw(first.landmarks)) < _TURNED:
+            return first
+        if max(first.score, face.score) < _SURE and first.score < _WORTH_A_LOOK:
+            return first
+        looks = [first if first.score >= face.score - _SCORE_SLACK else face]
+        for view in (_FIRST_VIEW, *_FURTHER_VIEWS):
+            look = self._look(image, looks[-1], view, mirror=True)
+            if look.score < looks[-1].score - _SCORE_SLACK:
+                break
+            looks.append(look)
+        last = looks[-2:]
+        return face._replace(
+            score=max(look.score for look in last),
+            landmarks=np.mean([look.landmarks for look in last], axis=0),
+        )
+
+    def _look(self, image: Image.Image, face: _Face, view: tuple[int, int], mirror: bool) -> _Face:
+        """The face as seen upright and at a good size, averaged with its mirror image if asked."""
+        side, template_side = view
+        factor, shift = template_to_picture(face.landmarks)
+        step = factor * TEMPLATE_SIDE / template_side
+        to_picture = Similarity(step, shift + (factor * TEMPLATE_SIDE - step * side) * (0.5 + 0.5j))
+        pixels = np.asarray(warp(image, to_picture, (side, side)))
+        middle = slice(side // 3, 2 * side // 3, 2)
+        pixels = lightened(pixels, pixels[middle, middle])
+        scores, landmarks = [], []
+        for mirrored in (False, True) if mirror else (False,):
+            found = self._network(pixels[:, ::-1] if mirrored else pixels, self.least_score)
+            found = found.take(np.hypot(*(found.centres - side / 2).T) < 0.3 * template_side)
+            if len(found.scores):
+                seen = _consensus(found)
+                points = (
+                    (seen.landmarks * (-1, 1) + (side, 0))[_MIRRORED_ORDER] if mirrored else seen.landmarks
+                )
+                scores.append(seen.score)
+                landmarks.append(to_picture.apply(points))
+        if not scores:
+            return face._replace(score=0.0)
+        return face._replace(
+            score=sum(scores) / len(scores), landmarks=_rolled_further(np.mean(landmarks, axis=0), factor)
+        )
+
+
+def _rolled_further(landmarks: Floats, view: complex) -> Floats:
+    """Make up for the network's bias to upright faces. The angle of `view` is that of what it was shown."""
+    roll = cmath.phase(template_to_picture(landmarks).factor / view)
+    turn = cmath.exp(1j * (_ROLL_GAIN - 1) * roll)
+    centre = complex(*landmarks.mean(axis=0))
+    return Similarity(turn, centre - turn * centre).apply(landmarks)
+
+
+def _is_portrait(face: _Face, image_size: tuple[int, int]) -> bool:
+    central = np.abs(face.centre / image_size - 0.5).max() < 0.25
+    return bool(central and face.size[1] >= _PORTRAIT * max(image_size))
+
+
+def _scaled(side: int, zoom: float) -> int:
+    return max(round(side * zoom), 1)
+
+
+def _resized(image: Image.Image, zoom: float) -> tuple[Image.Image, Floats]:
+    """The picture, and the exact zoom along x and y."""
+    size = _scaled(image.width, zoom), _scaled(image.height, zoom)
+    resized = image if size == image.size else image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
+    return resized, np.divide(size, image.size)
+
+
+def _consensus(cells: Candidates) -> _Face:
+    """The mean answer of the cells that see one face about as well as the best of them."""
+    best = float(cells.scores.max())
+    weights = np.where(cells.scores >= 0.85 * best, cells.scores, 0.0)
+    weights /= weights.sum()
+    landmarks = (weights @ cells.landmarks.reshape(-1, 10)).reshape(5, 2)
+    return _Face(best, weights @ cells.centres, weights @ cells.sizes, landmarks)
+
+
+def _merged(found: Candidates, origin: Floats, scale: Floats) -> list[_Face]:
+    """One answer for each face, in the picture's pixels. `origin` is the view's corner, as scaled."""
+    boxes = np.hstack([found.centres - found.sizes / 2, found.sizes])
+    faces = []
+    for best in suppress_overlaps(boxes, found.scores, max_overlap=_SAME_FACE):
+        near = np.hypot(*(found.centres - found.centres[best]).T) <= 0.2 * found.sizes[best].max()
+        score, centre, size, landmarks = _consensus(found.take(near & (found.scores <= found.scores[best])))
+        faces.append(_Face(score, (centre + origin) / scale, size / scale, (landmarks + origin) / scale))
+    return faces
+
+
+def _boxes(faces: list[_Face]) -> Floats:
+    return np.array([[*(face.centre - face.size / 2), *face.size] for face in faces]).reshape(-1, 4)
+
+
+def _distinct(faces: list[_Face]) -> list[_Face]:
+    """By falling score, without those that repeat a better one."""
+    scores = np.array([face.score for face in faces])
+    return [faces[index] for index in suppress_overlaps(_boxes(faces), scores, max_overlap=_SAME_FACE)]
+
+
+def _apart(faces: list[_Face], settled: list[_Face]) -> list[_Face]:
+    """Those of the distinct `faces` that repeat none of the `settled` ones."""
+    if not faces:
+        return []
+    return _distinct([face._replace(score=math.inf) for face in settled] + faces)[len(settled) :]
+
+
+def _by_prominence(faces: list[_Face], image_size: tuple[int, int]) -> list[_Face]:
+    by_box = {Box.around(*face.centre, *face.size): face for face in faces}
+    ranked = main_face_first([Detection(box, face.score) for box, face in by_box.items()], image_size)
+    return [by_box[each.box] for each in ranked]
+
+
+def _detection(face: _Face, image_size: tuple[int, int]) -> Detection:
+    factor, shift = template_to_picture(face.landmarks)
+    centre = factor * _SQUARE_CENTRE + shift
+    square = Square(centre.real, centre.imag, abs(factor) * _SQUARE_SIDE, cmath.phase(factor))
+    box = Box.around(*face.centre.tolist(), *face.size.tolist()).within(image_size)
+    return Detection(box, face.score, square, face.landmarks)

@@ -1,0 +1,83 @@
+import math
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from facetui.engine.detection.trained import find_faces
+from facetui.engine.detection.yunet import YuNet
+
+
+@pytest.fixture(scope="module")
+def yunet(pretrained):
+    return YuNet()
+
+
+@pytest.fixture
+def photo(sample_path):
+    """(size, heads) -> a photo with a head at each (x, y, height)."""
+
+    def make(size, *heads):
+        image = Image.new("RGB", size, (70, 80, 90))
+        for person, (x, y, height) in enumerate(heads, 1):
+            head = Image.open(sample_path(person, 1)).resize((height * 92 // 112, height))
+            image.paste(head, (x - head.width // 2, y - height // 2))
+        return image
+
+    return make
+
+
+def hits(detections, heads):
+    return [sum(each.box.holds(x, y) for each in detections) for x, y, _ in heads]
+
+
+def test_faces_of_all_sizes_are_found_once_even_on_a_tiles_edge(yunet, photo):
+    heads = [(60, 60, 40), (768, 90, 100), (1100, 450, 220), (400, 560, 600)]
+    image = photo((1300, 900), *heads)
+    found = yunet.find(image)
+    assert hits(found, heads) == [1, 1, 1, 1] and len(found) == 4
+    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
+    assert hits(yunet.find(image, min_size=130), heads) == [0, 0, 1, 1]
+
+
+def test_small_faces_in_a_large_photo_are_all_recognisable(yunet, photo):
+    heads = [(400 + 600 * across, 1000 + 900 * down, 90) for across in range(6) for down in range(2)]
+    found = yunet.find_to_recognise(photo((4000, 3000), *heads))
+    assert hits(found, heads) == [1] * 12 and len(found) == 12
+
+
+def test_the_main_face_is_first_and_the_same_when_only_it_is_wanted(yunet, photo):
+    heads = [(50, 70, 90), (200, 160, 170)]
+    image = photo((400, 320), *heads)
+    [main, other], [alone, *_] = yunet.find_to_recognise(image), yunet.find_to_recognise(image, True)
+    assert hits([main], heads) == [0, 1] and hits([other], heads) == [1, 0]
+    assert np.array_equal(main.landmarks, alone.landmarks)
+
+
+@pytest.mark.parametrize("degrees", [90, -90, 25])
+def test_landmarks_turn_with_the_photo(yunet, photo, degrees):
+    image = photo((300, 300), (130, 150, 160))
+    [upright], [turned] = yunet.find_to_recognise(image), yunet.find_to_recognise(image.rotate(degrees))
+    expected = (upright.landmarks @ (1, 1j) - 150 - 150j) * np.exp(-1j * math.radians(degrees)) + 150 + 150j
+    assert np.abs(turned.landmarks @ (1, 1j) - expected).max() < 8
+    assert turned.fitted.tilt - upright.fitted.tilt == pytest.approx(-math.radians(degrees), abs=0.15)
+    assert all(turned.box.holds(*point) for point in turned.landmarks)
+
+
+def test_the_fitted_square_is_the_built_in_detectors(yunet, photo):
+    image = photo((300, 300), (150, 150, 160))
+    [ours], [theirs] = yunet.find_to_recognise(image), find_faces(image)
+    assert ours.fitted[:3] == pytest.approx(theirs.fitted[:3], abs=0.15 * theirs.fitted.side)
+
+
+@pytest.mark.parametrize("dimming", [1, 10])
+def test_a_tight_crop_shows_a_face_even_in_the_dark(yunet, sample_path, dimming):
+    crop = np.asarray(Image.open(sample_path(1, 1)))[32:104, 12:80] // dimming
+    [face] = yunet.find_to_recognise(Image.fromarray(crop))
+    assert face.landmarks[:2] / (68, 72) == pytest.approx(np.array([[0.25, 0.26], [0.75, 0.26]]), abs=0.15)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (900, 2), (200, 150)])
+def test_noise_shows_no_face(yunet, size):
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8))
+    assert yunet.find(noise) == yunet.find_to_recognise(noise) == []
