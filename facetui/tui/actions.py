@@ -23,6 +23,7 @@ from facetui.tui.widgets.prompts import PathPrompt, Question, TextPrompt
 
 Answer = TypeVar("Answer")
 
+_PATH_OPTIONS = ("test", "pairs")
 _PLACEHOLDER_HINTS = {
     MODEL_PLACEHOLDER: f"Save this model first, with s, and put its file for {MODEL_PLACEHOLDER}.",
     IMAGE_PLACEHOLDER: f"Put a picture's file for {IMAGE_PLACEHOLDER}.",
@@ -170,7 +171,7 @@ async def ask_option(host: Host, option: Option, settings: Settings) -> str | No
     if choices:
         row = await host.ask(Choice(title, [[each] for each in choices], cursor=choices.index(now)))
         return None if row is None else choices[row]
-    prompt = PathPrompt if option.kind.metavar in ("DATASET", "FILE") else TextPrompt
+    prompt = PathPrompt if option.name in _PATH_OPTIONS else TextPrompt
     return await host.ask(prompt(title, now, placeholder=option.kind.expected))
 
 

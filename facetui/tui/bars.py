@@ -1,6 +1,8 @@
 """The status line, the tabs and the line of keys: each says as much as its width allows."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from textual import events
@@ -37,6 +39,8 @@ class Bar(Static):
 
 
 class Tabs(Bar):
+    _ends: Sequence[int] = ()  # the column after each tab
+
     def show_tabs(self, current: str, width: int) -> None:
         """To fit, the tabs lose their padding and all but a last word, and then their names."""
         full, short = list(TABS.values()), [title.split()[-1].capitalize() for title in TABS.values()]
@@ -48,13 +52,16 @@ class Tabs(Bar):
                 else Content.assemble((f"{pad}{n}", "bold $text-primary"), f" {title}".rstrip() + pad)
                 for n, (name, title) in enumerate(zip(TABS, titles, strict=True), 1)
             ]
-            if (line := Content("" if pad else " ").join(tabs)).cell_length <= width:
+            gap = Content("" if pad else " ")
+            if (line := gap.join(tabs)).cell_length <= width:
                 break
+        self._ends = list(accumulate(tab.cell_length + gap.cell_length for tab in tabs))
         self.show(line)
 
     async def on_click(self, event: events.Click) -> None:
-        if numbers := [letter for letter in self._line.plain[: event.x] if letter.isdigit()]:
-            await self.run_action(f"app.pane('{list(TABS)[int(numbers[-1]) - 1]}')")
+        offset = event.get_content_offset(self)
+        if offset is not None and (number := bisect_right(self._ends, offset.x)) < len(self._ends):
+            await self.run_action(f"app.pane('{list(TABS)[number]}')")
 
 
 def status_line(state: State, jobs: Sequence[Job], width: int) -> Content:

@@ -313,3 +313,12 @@ async def test_the_palette_and_the_key_list_run_actions(workbench, faces):
         assert "(Nothing is running)" in await user.press("G")
         await user.press("g", *["down"] * 7, "enter")
         assert "Threshold" in user.text and user.app.screen.is_modal
+
+
+async def test_a_click_on_a_tab_opens_its_pane(workbench):
+    async with workbench() as user:
+        tabs = user.text.splitlines()[1]
+        for name, column in [("verify", tabs.index("5 Verify")), ("confusion", tabs.index(" 5 Verify") - 1)]:
+            await user.pilot.click("#tabs", (column, 0))
+            await user.wait()
+            assert user.app.pane.tab == name

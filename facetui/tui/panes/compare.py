@@ -30,7 +30,8 @@ from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import TextPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
-_METHODS = next(option for option in Recipe.options() if option.name == "method").kind.choices
+_OPTIONS = {option.name: option for option in Recipe.options()}
+_METHODS = _OPTIONS["method"].kind.choices
 _COLUMNS = [
     Column("", width=1),
     Column("recipe"),
@@ -60,7 +61,7 @@ class ComparePane(Pane):
     _rows: Sequence[Row] = ()
     _sweep_run: SweepRun | None = None
     _plotted: SweepRun | None = None
-    _turn = 0
+    _first_plot = 0
 
     def contents(self) -> ComposeResult:
         self.table, self.detail = boxed(RowTable(_COLUMNS, id="runs"), "Runs"), Static(id="detail")
@@ -92,7 +93,7 @@ class ComparePane(Pane):
         keys = [(row.run.key, row.of_sweep) for row in rows]
         wanted = (before.run.key, before.of_sweep) if before else state.run and (state.run.key, False)
         if state.sweep_run is not self._sweep_run:
-            self._sweep_run, self._turn = state.sweep_run, 0
+            self._sweep_run, self._first_plot = state.sweep_run, 0
         self._contests = Comparison(state.comparable).contests
         self.table.styles.height = len(rows) + 3
         cursor = keys.index(wanted) if wanted in keys else 0
@@ -101,7 +102,7 @@ class ComparePane(Pane):
 
     def on_row_table_highlighted(self) -> None:
         if row := self._row:
-            self.detail.update(lines(_origin(row.run), self._standing(row)), layout=False)
+            self.detail.update(lines(_origin(row.run), self._assessment(row)), layout=False)
         if self._sweep_in_view is not self._plotted:
             self._show_plots()
 
@@ -144,7 +145,7 @@ class ComparePane(Pane):
         )
 
     def action_next_plot(self) -> None:
-        self._turn += 1
+        self._first_plot += 1
         self._show_plots()
 
     async def action_method(self) -> None:
@@ -160,7 +161,7 @@ class ComparePane(Pane):
 
     async def _sweep(self) -> None:
         method = self.state.setup.recipe.method
-        recipe = self._recipe_for(method if method in ("network", "fisherfaces") else "eigenfaces")
+        recipe = self._recipe_for(method if method in _OPTIONS["components"].methods else "eigenfaces")
         if not (
             text := await self.host.ask(
                 TextPrompt(f"Sweep {recipe.method}: components (FIRST:LAST:STEP)", "1:50")
@@ -212,9 +213,9 @@ class ComparePane(Pane):
         ]
         plots = [plot for plot in every if plot.series]
         for n, view in enumerate(self.plots):
-            view.show(plots[(self._turn + n) % len(plots)] if n < len(plots) else None)
+            view.show(plots[(self._first_plot + n) % len(plots)] if n < len(plots) else None)
 
-    def _standing(self, row: Row) -> Words:
+    def _assessment(self, row: Row) -> Words:
         if row.of_sweep:
             return "the fewest eigenfaces within a point of the best, chosen on these test pictures"
         if row.run.result is None:

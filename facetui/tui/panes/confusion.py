@@ -90,7 +90,8 @@ class ConfusionPane(Pane):
 
     def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
         if event.table is self.people and not self.matrix.has_focus and self.people.cursor is not None:
-            self._go_to(*[self._scores[self.people.cursor].person] * 2)
+            person = self._scores[self.people.cursor].person
+            self._go_to(person, person)
         elif self.pairs.has_focus and self.pairs.cursor is not None:
             self._go_to(*self._confused[self.pairs.cursor][0])
 

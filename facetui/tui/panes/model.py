@@ -163,7 +163,7 @@ class ModelPane(Pane):
             )
 
     def _facts(self, state: State) -> list[tuple[str, Words]]:
-        rows: list[tuple[str, Words]] = [("state", self._condition(state))]
+        rows: list[tuple[str, Words]] = [("state", self._status(state))]
         if state.external:
             rows.append(("note", "the open results are another system's, and owe nothing to this recipe"))
         if not state.active:
@@ -174,7 +174,7 @@ class ModelPane(Pane):
             rows.append(("time", f"{training}{duration(result.query_seconds)} a face"))
         return rows + [("note", toned(note, "doubt")) for note in state.active.model.notes]
 
-    def _condition(self, state: State) -> Text:
+    def _status(self, state: State) -> Text:
         if job := self.session.job(Lane.MODEL):
             return toned(f"{job.title}; x cancels", "doubt")
         if state.active is None:
@@ -185,8 +185,8 @@ class ModelPane(Pane):
             return toned(
                 "out of date; " + ("t trains" if state.data else "o opens data to train on"), "doubt"
             )
-        return toned(f"ready, {_whereabouts(state.active)}", "good")
+        return toned(f"ready, {_saved_where(state.active)}", "good")
 
 
-def _whereabouts(active: ActiveModel) -> str:
+def _saved_where(active: ActiveModel) -> str:
     return f"in {active.path}" if active.path else "not saved" if active.unsaved else "in memory"

@@ -44,7 +44,7 @@ class VerifyPane(Pane):
         Binding("E", "equal_error", "EER", tooltip="Go to the equal error threshold"),
     ]
 
-    _turn = 0
+    _plot_number = 0
 
     def contents(self) -> ComposeResult:
         columns = [Column(""), *(Column(title, "right") for title in ("errors", "of trials", "rate"))]
@@ -129,7 +129,7 @@ class VerifyPane(Pane):
         self._move_to(self._rates.equal_error.threshold)
 
     def action_next_plot(self) -> None:
-        self._turn += 1
+        self._plot_number += 1
         self._move_to(self._threshold)
 
     def action_adopt(self) -> None:
@@ -160,9 +160,9 @@ class VerifyPane(Pane):
         traded = [partial(plot, [self._result], point) for plot in (curves.det, curves.roc)]
         if self.screen.has_class("-wide"):
             self.second.show(histograms())
-            self.third.show(traded[self._turn % 2]())
+            self.third.show(traded[self._plot_number % 2]())
         else:
-            self.second.show([histograms, *traded][self._turn % 3]())
+            self.second.show([histograms, *traded][self._plot_number % 3]())
 
     def _errors(self, kind: int) -> int:
         return min(int(self._point[1 + kind]), len(self._run.worst[kind]))

@@ -1,0 +1,51 @@
+"""An open data set gives what the one-shot functions give."""
+
+import numpy as np
+import pytest
+
+import facetui
+from facetui.api.datasets import OpenDataset
+from facetui.api.sources import dataset_in, has_embeddings
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.recognition.recipe import Recipe
+
+OPTIONS = {"method": "eigenfaces", "size": "12x12", "crop": "never", "seed": 3}
+
+
+@pytest.fixture
+def folder(sample_folder):
+    return str(sample_folder())
+
+
+def opened(folder, **protocol):
+    return OpenDataset.of(dataset_in([folder]), Protocol(**protocol), Recipe(**OPTIONS))
+
+
+def test_another_protocol_gives_evaluates_figures_without_decoding_again(folder):
+    first = opened(folder)
+    second = first.with_settings(Protocol(folds=2, strangers=1), first.recipe)
+    [expected] = facetui.evaluate(folder, folds=2, strangers=1, **OPTIONS).results
+    assert second.faces is first.faces and second.known_probes == 20
+    assert np.array_equal(second.evaluate().trials.genuine.distance, expected.trials.genuine.distance)
+
+
+def test_training_leaves_out_a_separate_test_set(folder, sample_folder):
+    data = opened(folder).with_settings(
+        Protocol(test=str(sample_folder(pictures=[9], name="probes"))), Recipe(**OPTIONS)
+    )
+    notes = []
+    model, expected = data.train(notice=notes.append), facetui.train(folder, notice=notes.append, **OPTIONS)
+    assert (len(data.faces), data.own_pictures) == (30, 24) and model.to_json() == expected.to_json()
+
+
+def test_a_protocol_that_leaves_nothing_to_test_is_a_problem_and_not_an_error(folder):
+    data = opened(folder, per_person=4)
+    assert "nothing is left to test" in data.problem and not data.splits and len(data.faces) == 24
+
+
+def test_embeddings_are_told_by_their_content(tmp_path, folder):
+    with (tmp_path / "system.bin").open("wb") as stream:
+        np.savez(stream, embeddings=np.eye(2), labels=["a", "b"])
+    (tmp_path / "scores.npz").write_text("1\n2\n")
+    assert has_embeddings([str(tmp_path / "system.bin")])
+    assert not has_embeddings([str(tmp_path / "scores.npz"), folder, str(tmp_path / "nothing")])
