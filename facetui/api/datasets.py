@@ -60,8 +60,8 @@ class OpenDataset:
         material, pairs = experiment.material(recipe, progress), experiment.protocol.pairs
         try:
             if pairs:
-                first, second, *_ = material.pairs(pairs, experiment.dataset)
-                return cls(experiment, material, recipe, person, paired=[*first.tolist(), *second.tolist()])
+                paired = material.pairs(pairs)[0].pictures.tolist()
+                return cls(experiment, material, recipe, person, paired=paired)
             return cls(experiment, material, recipe, person, splits=experiment.splits(material))
         except FacetuiError as error:
             return cls(experiment, material, recipe, person, problem=str(error))

@@ -11,6 +11,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import alternatives
+from facetui.engine.data.pair_sets import open_pair_set
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.export import write_scores
@@ -54,6 +55,8 @@ def evaluate(
         flag = given[0].replace("_", "-")
         raise FacetuiError(f"--model is tested as it is, on all the pictures given; leave out --{flag}")
     experiment, recipes = _plan(pictures, names, test_names, person, options)
+    if model and experiment.protocol.pairs:
+        raise FacetuiError(f"{pictures} holds pairs and names nobody; leave out --model")
     comparison = (
         experiment.check(model_of(model), progress) if model else experiment.compare(recipes, progress)
     )
@@ -137,9 +140,14 @@ def _plan(
 ) -> tuple[Experiment, list[Recipe]]:
     given = {each.name: options.pop(each.name) for each in Protocol.options() if each.name in options}
     test = None if given.get("test") is None else labelled(given["test"], test_names, person)
+    paired = open_pair_set(pictures) if names is None and isinstance(pictures, str | os.PathLike) else None
+    if paired:
+        if other := [name for name, value in given.items() if value and name not in ("pairs", "repeats")]:
+            raise FacetuiError(f"{paired.source} has its own pairs; leave out --{other[0].replace('_', '-')}")
+        given["pairs"] = given.get("pairs") or paired.source
     protocol, recipes = Protocol.of(given | {"test": test and test.source}), combinations(options)
     if len({each.seed for each in recipes}) > 1 and {each.method for each in recipes} != {"network"}:
         raise FacetuiError(
             "several seeds would share one split, and only the network is random; use --repeats"
         )
-    return Experiment(labelled(pictures, names, person), protocol, test, recipes[0].seed), recipes
+    return Experiment(paired or labelled(pictures, names, person), protocol, test, recipes[0].seed), recipes

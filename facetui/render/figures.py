@@ -8,6 +8,7 @@ TITLES = {
     "rank5": "rank-5",
     "rank10": "rank-10",
     "pair_accuracy": "pair accuracy",
+    "pair_accuracy_error": "standard error",
     "accuracy": "accuracy",
     "precision": "precision",
     "recall": "recall",

@@ -56,6 +56,8 @@ def comparison_summary(comparison: Comparison) -> Document:
     blocks: Document = [Heading("Summary")]
     for origin in dict.fromkeys(result.origin for result in results):
         blocks.append(origin_facts(origin))
+    for setting in dict.fromkeys(result.pairs.setting for result in results if result.pairs):
+        blocks.append(Facts([("setting", setting)]))
     blocks.append(_side_by_side(summaries) if results[1:] else _headline(results[0], summaries[0]))
     for contest in comparison.contests:
         verdict = "is really better than" if contest.is_significant else "is not shown to be better than"
@@ -143,7 +145,10 @@ def _side_by_side(summaries: Sequence[dict[str, Any]]) -> Table:
     def present(*keys: str) -> list[str]:
         return [key for key in keys if any(each.get(key) is not None for each in summaries)]
 
-    main, rates = present("rank1", "pair_accuracy"), present("accuracy", "precision", "eer")
+    main, rates = (
+        present("rank1", "pair_accuracy"),
+        present("pair_accuracy_error", "accuracy", "precision", "eer"),
+    )
     times = present("train_seconds", "query_seconds")
     columns = [f"{TITLES[key]} (95%)" for key in main] + [TITLES[key] for key in rates]
     columns += [key.removesuffix("_seconds") for key in times]

@@ -1,105 +1,117 @@
-"""Pairs of pictures to verify: LFW's pairs.txt and the tables that people make of it."""
+"""Pairs of pictures to verify, found in a data set, and the identities that they imply."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from functools import cache
+from typing import Self
 
+import numpy as np
+
+from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
-from facetui.engine.data.dataset import Dataset
-from facetui.engine.data.names import PICTURE_EXTENSIONS, extension, person_name
-from facetui.engine.data.table import Row, line_error, quoted, read_rows
+from facetui.engine.data.dataset import Dataset, InMemory
+from facetui.engine.data.labels import connected, originals
+from facetui.engine.data.names import extension, person_name
+from facetui.engine.data.pair_files import Picture, WrittenPair, inferred_folds, is_picture, read_pair_file
+from facetui.engine.data.table import Row, line_error, quoted
 
-MOST_INFERRED_FOLDS = 20
-"""Same and different pairs that alternate more often than this are mixed, not in folds."""
-
-Picture = tuple[str, int] | str
-"""A person and the number of one of their pictures, or the end of a path."""
-
-_SAME = ("1", "yes", "true", "same")
-_DIFFERENT = ("0", "-1", "no", "false", "different")
+_AGREEMENT = 0.9  # with the labels of each kind, from which a data set's names are believed
 
 
 @dataclass(frozen=True)
 class Pairs:
-    """Parallel lists: each pair's two indices into the data set's entries, and its fold, from 0."""
+    """Each array is (pairs,): two indices into the pictures, the truth, and the fold, from 0."""
 
-    first: list[int]
-    second: list[int]
-    fold: list[int]
+    first: Ints
+    second: Ints
+    same: Flags
+    fold: Ints
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def __getitem__(self, chosen: Flags | Ints) -> Self:
+        return type(self)(self.first[chosen], self.second[chosen], self.same[chosen], self.fold[chosen])
+
+    @property
+    def pictures(self) -> Ints:
+        return np.union1d(self.first, self.second)
+
+
+@dataclass(frozen=True)
+class PairedPictures(InMemory):
+    """A data set that came with its pairs."""
+
+    pairs: Pairs | None = None
+
+
+@dataclass(frozen=True)
+class Identities:
+    """Who is in each of a data set's pictures, given its pairs."""
+
+    names: list[str]
+    known: Flags  # False for a picture that could be of anyone, so must not be learnt from
+    from_names: bool  # the data set's names were believed
+    notes: list[str]
 
 
 def read_pairs(path: StrPath, dataset: Dataset) -> Pairs:
-    """Read `name i j` and `name i other j` lines, or lines of two paths, under an optional count."""
-    counts, rows, pairs = _parse(path, set(dataset.labels))
-    found = _locate(path, dataset, rows, pairs)
-    same = [dataset.labels[first] == dataset.labels[second] for first, second in found]
-    for row, pair, alike in zip(rows, pairs, same, strict=True):
-        if isinstance(pair[0], str) and row.cell(2).lower() in (_DIFFERENT if alike else _SAME):
-            truth = "one person" if alike else "two people"
-            raise line_error(path, row, f"the label disagrees with {dataset.name}, where these are {truth}")
+    """Where the file labels its pairs, the labels are the truth; elsewhere the data set's names are."""
+    if isinstance(dataset, PairedPictures) and dataset.pairs and dataset.source == str(path):
+        return dataset.pairs
+    names = dataset.labels
+    written, folds = read_pair_file(path, set(names))
+    found = _locate(path, dataset, written)
+    same = [
+        names[first] == names[second] if pair.same is None else pair.same
+        for pair, (first, second) in zip(written, found, strict=True)
+    ]
+    require_both_kinds(path, same)
+    first, second = np.array(found).T
+    numbers = np.unique(folds or inferred_folds(same), return_inverse=True)[1]
+    return Pairs(first, second, np.array(same), numbers)
+
+
+def require_both_kinds(path: StrPath, same: Sequence[bool]) -> None:
     if all(same) or not any(same):
         lacking = "two different people" if all(same) else "the same person"
         raise FacetuiError(f"{path} has no pairs of {lacking}; error rates need both kinds in one file")
-    folds = _declared_folds(path, counts, len(same)) if counts else _inferred_folds(same)
-    return Pairs([first for first, _ in found], [second for _, second in found], folds)
 
 
-def _parse(path: StrPath, people: set[str]) -> tuple[list[int], list[Row], list[tuple[Picture, Picture]]]:
-    """The numbers of the header, and each pair with its row. Titles above the pairs are passed over."""
-    counts: list[int] = []
-    rows: list[Row] = []
-    pairs: list[tuple[Picture, Picture]] = []
-    titles: list[list[str]] = []
-    table = read_rows(path)
-    numbered = bool(table) and not table[0].cells[0]  # pandas puts row numbers in a column with no title
-    for line, cells in table:
-        cells = cells[numbered:] or cells
-        row = Row(
-            line, [person_name(cell) for cell in (cells[0].split() if len(cells) == 1 else cells) if cell]
+def identities(pairs: Pairs, names: Sequence[str]) -> Identities:
+    """Pictures that a chain of same-person pairs joins are one person. So are those with one name, if the
+    names agree with the pairs."""
+    namesakes = originals(names)
+    agrees = (namesakes[pairs.first] == namesakes[pairs.second]) == pairs.same
+    agreement = [agrees[kind].mean() for kind in (pairs.same, ~pairs.same)]
+    if max(agreement) == 0:
+        raise FacetuiError(
+            "every pair's label contradicts its pictures' names; write 1 for one person, 0 for two"
         )
-        numbers = [number for number in map(_number, row.cells) if number is not None]
-        if row.cell(0).startswith("#") and row.cell(0) not in people:
-            continue
-        if pair := _pair(row.cells):
-            rows.append(row)
-            pairs.append(pair)
-        elif not pairs and len(numbers) == len(row.cells) <= 2:
-            counts = numbers
-        elif not pairs and row.cell(0) not in people:
-            titles.append(row.cells)
-        elif row.cells not in titles:
-            text = quoted(" ".join(row.cells))
-            raise line_error(path, row, f"{text} is not a pair; write `name 1 2` or `name 1 other 2`")
-    if not pairs:
-        raise FacetuiError(f"{path} has no pairs; write lines like `name 1 2` and `name 1 other 2`")
-    return counts, rows, pairs
+    links = list(zip(pairs.first[pairs.same].tolist(), pairs.second[pairs.same].tolist(), strict=True))
+    if min(agreement) >= _AGREEMENT:
+        people = connected(len(names), [*links, *enumerate(namesakes.tolist())])
+        notes = []
+        if not agrees.all():
+            notes.append(f"pairs whose label, which was believed, contradicts the names: {np.sum(~agrees):,}")
+        return Identities([names[first] for first in people], np.ones(len(names), bool), True, notes)
+    numbers = np.unique(connected(len(names), links), return_inverse=True)[1]
+    return Identities(
+        [f"person {number + 1}" for number in numbers.tolist()],
+        np.isin(np.arange(len(names)), pairs.pictures),
+        False,
+        ["the pictures' names do not tell who is who, so people were told from the same-person pairs"],
+    )
 
 
-def _pair(cells: list[str]) -> tuple[Picture, Picture] | None:
-    if len(cells) >= 2 and all(extension(cell) in PICTURE_EXTENSIONS for cell in cells[:2]):
-        return cells[0].replace("\\", "/").removeprefix("./"), cells[1].replace("\\", "/").removeprefix("./")
-    if len(cells) not in (3, 4):
-        return None
-    first, second = _number(cells[1]), _number(cells[-1])
-    other = cells[0] if len(cells) == 3 else cells[2]
-    return None if first is None or second is None else ((cells[0], first), (other, second))
-
-
-def _number(cell: str) -> int | None:
-    match = re.fullmatch(r"([0-9]{1,18})([.,]0+)?", cell)  # pandas writes 4.0 in a column with gaps
-    return int(match[1]) if match else None
-
-
-def _locate(
-    path: StrPath, dataset: Dataset, rows: list[Row], pairs: list[tuple[Picture, Picture]]
-) -> list[tuple[int, int]]:
-    candidates = _index(dataset)
+def _locate(path: StrPath, dataset: Dataset, pairs: list[WrittenPair]) -> list[tuple[int, int]]:
+    candidates = cache(_index(dataset))
     absent: dict[Picture, Row] = {}
-    for row, pair in zip(rows, pairs, strict=True):
-        for picture in pair:
+    for first, second, _, row in pairs:
+        for picture in (first, second):
             paths = sorted(dataset.samples[index].path for index in candidates(picture))
             if not paths:
                 absent.setdefault(picture, row)
@@ -113,50 +125,42 @@ def _locate(
         )
         more = f" and {len(absent) - 10} more" if len(absent) > 10 else ""
         raise FacetuiError(f"{path} names pictures that {dataset.name} lacks: {named}{more}")
-    return [(candidates(first)[0], candidates(second)[0]) for first, second in pairs]
+    return [(candidates(pair.first)[0], candidates(pair.second)[0]) for pair in pairs]
 
 
 def _index(dataset: Dataset) -> Callable[[Picture], list[int]]:
-    """A look-up of the entries that a picture may be, whatever their extension."""
-    stems = [_stem(person_name(entry.path).replace("\\", "/")) for entry in dataset.samples]
-    entries: dict[Picture, list[int]] = defaultdict(list)
-    for index, (person, stem) in enumerate(zip(dataset.labels, stems, strict=True)):
-        name = stem.rpartition("/")[2]
-        entries[name].append(index)
-        if number := re.search(r"([0-9]+)\)?$", name):
-            entries[person, int(number[1])].append(index)
+    """A look-up of the samples that a picture may be. Either path may be the end of the other."""
+    numbered: dict[Picture, list[int]] = defaultdict(list)
+    whole: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    ending: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for index, (sample, person) in enumerate(zip(dataset.samples, dataset.labels, strict=True)):
+        parts = _parts(sample.path)
+        whole[parts].append(index)
+        for start in range(len(parts)):
+            ending[parts[start:]].append(index)
+        if parts and (number := re.search(r"([0-9]+)\)?$", parts[-1])):
+            numbered[person, int(number[1])].append(index)
 
     def candidates(picture: Picture) -> list[int]:
         if not isinstance(picture, str):
-            return entries[picture]
-        stem = "/" + _stem(picture).lstrip("/")
-        namesakes = entries[stem.rpartition("/")[2]]
-        return [at for at in namesakes if f"/{stems[at]}".endswith(stem) or stem.endswith(f"/{stems[at]}")]
+            return numbered[picture]
+        parts = _parts(picture)
+        shorter = (whole[parts[start:]] for start in range(len(parts)))
+        found = whole[parts] or ending[parts] or next(filter(None, shorter), [])
+        # Another extension will do, as when a data set has been converted.
+        return [at for at in found if extension(dataset.samples[at].path) == extension(picture)] or found
 
     return candidates
 
 
+def _parts(path: str) -> tuple[str, ...]:
+    """The folders and the file's stem."""
+    return tuple(part for part in re.split(r"[/\\]", _stem(person_name(path))) if part not in ("", ".", ".."))
+
+
 def _stem(path: str) -> str:
-    return path.rpartition(".")[0] if extension(path) in PICTURE_EXTENSIONS else path
+    return path.rpartition(".")[0] if is_picture(path) else path
 
 
 def _shown(picture: Picture) -> str:
     return quoted(picture if isinstance(picture, str) else f"{picture[0]}_{picture[1]:04d}")
-
-
-def _declared_folds(path: StrPath, counts: list[int], total: int) -> list[int]:
-    """A header is `folds n` or just `n`: each fold has n pairs of one person, then n of two."""
-    folds, each = counts if len(counts) == 2 else (1, counts[0])
-    if folds * 2 * each != total:
-        raise FacetuiError(
-            f"{path} has {total} pairs but its header promises {folds * 2 * each}; "
-            "restore the file, or delete the header to use the pairs that are there"
-        )
-    return [index // (2 * each) for index in range(total)]
-
-
-def _inferred_folds(same: list[bool]) -> list[int]:
-    """A fold starts wherever the kind of pair that opens the file comes back, if the other kind follows."""
-    folds = list(accumulate((now == same[0] != before for before, now in pairwise(same)), initial=0))
-    last = folds[-1] - (same[-1] == same[0])
-    return [min(fold, last) for fold in folds] if last < MOST_INFERRED_FOLDS else [0] * len(same)

@@ -12,10 +12,11 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, prefixed, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import copies_among
+from facetui.engine.data.pairs import Pairs
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.material import Material, gather
-from facetui.engine.evaluation.pairs import Compare, verify_pairs
+from facetui.engine.evaluation.pairs import fold_notes, held_out_distances, learning_rounds, verify_pairs
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split, make_splits, overlap_notes
@@ -25,6 +26,12 @@ from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.methods.base import Epoch, Watch
 from facetui.engine.recognition.model import Model, fit, train
 from facetui.engine.recognition.recipe import Recipe
+
+# LFW's names for its protocols. To use people's identities at all, and not just the pairs, is "unrestricted".
+_ON_CROPS = "unrestricted, no outside data: learnt from this data set's other people"
+_CUT_FROM_PHOTOS = (
+    "unrestricted, label-free outside data: learnt from this data set's other people, with a trained detector"
+)
 
 
 @dataclass
@@ -139,36 +146,45 @@ class Experiment:
         return Comparison([result], material.skipped, material.doubts)
 
     def _run_pairs(self, path: str, material: Material, recipe: Recipe, progress: Progress) -> Evaluation:
-        first, second, fold = material.pairs(path, self.dataset)
-        faces = material.faces
+        pairs, people = material.pairs(path)
+        faces = replace(material.faces, names=people.names)
+        catalogue = Catalogue.of(faces.names, faces.images, faces.shown)
+        rounds = learning_rounds(pairs, catalogue.labels, material.originals, people.known & faces.usable)
         training: list[float] = []
         querying: list[float] = []
 
-        def learn(pictures: Ints) -> Compare:
-            step, started = _counted(progress, "Fold", len(training), int(fold.max()) + 1), perf_counter()
-            method = fit(Gallery.of(faces, pictures), recipe, step, Watch())[0].method
+        def learn_and_compare(number: int, learnt: Ints, tested: Pairs) -> Floats:
+            step, started = _counted(progress, "Fold", number, len(rounds)), perf_counter()
+            method = fit(Gallery.of(faces, learnt), recipe, step, Watch())[0].method
             training.append(perf_counter() - started)
+            started = perf_counter()
+            first, second = (method.embed(faces.pixels[each]) for each in (tested.first, tested.second))
+            distances = method.compare(first, second)
+            querying.append((perf_counter() - started) / (2 * len(tested)))
+            return distances
 
-            def compare(a: Ints, b: Ints) -> Floats:
-                started = perf_counter()
-                distances = method.compare(method.embed(faces.pixels[a]), method.embed(faces.pixels[b]))
-                querying.append((perf_counter() - started) / (2 * len(a)))
-                return distances
-
-            return compare
-
-        trials, folds = verify_pairs(material.catalogue, first, second, fold, learn)
+        distances = held_out_distances(pairs, rounds, learn_and_compare)
+        setting = _CUT_FROM_PHOTOS if faces.cut.any() else _ON_CROPS
+        trials, folds = verify_pairs(pairs, distances, setting)
+        notes = material.notes(self.protocol) if people.from_names else []
+        notes += people.notes + fold_notes(pairs, folds)
+        if len(rounds) > pairs.fold.max() + 1:
+            notes.append(
+                "too few people are outside a fold, so each pair's model learnt from others within it"
+            )
+        if self.protocol.strangers:
+            notes.append("--strangers has no effect: everyone in a fold is unseen")
         return Evaluation(
             recipe.label,
             self.origin(material),
-            material.catalogue,
+            catalogue,
             trials,
             pairs=folds,
             threshold=recipe.verify_threshold,
             recipe=recipe,
             train_seconds=float(np.mean(training)),
             query_seconds=float(np.mean(querying)),
-            notes=tuple(material.notes(self.protocol)),
+            notes=tuple(notes),
         )
 
 

@@ -1,6 +1,6 @@
 """An experiment's pictures, decoded: the data set's, then those of a separate test set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from facetui.engine.core.progress import Progress
 from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
 from facetui.engine.data.labels import connected, label, originals, places
+from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.protocol import Protocol
@@ -97,26 +98,21 @@ class Material:
             for entry in loaded.entries.tolist()
         )
 
-    def pairs(self, path: str, dataset: Dataset) -> tuple[Ints, Ints, Ints]:
-        """The first pictures, second pictures and folds of a pairs file."""
-        from facetui.engine.data.pairs import read_pairs
-
-        pairs, loaded = read_pairs(path, dataset), self.parts[0][1]
-        wanted = np.array([pairs.first, pairs.second])
-        if len(unread := np.setdiff1d(wanted, loaded.entries)):
+    def pairs(self, path: str) -> tuple[Pairs, Identities]:
+        """The pairs of a file and who is in each picture, both by the pictures' places in `faces`."""
+        dataset, loaded = self.parts[0]
+        pairs = read_pairs(path, dataset)
+        if len(unread := np.setdiff1d(pairs.pictures, loaded.entries)):
             raise FacetuiError(
                 f"{path} names {dataset.samples[unread[0]].path}, which cannot be read; mend it"
             )
-        first, second = np.searchsorted(loaded.entries, wanted)
-        return first, second, np.unique(pairs.fold, return_inverse=True)[1]
+        first, second = np.searchsorted(loaded.entries, [pairs.first, pairs.second])
+        pairs = replace(pairs, first=first, second=second)
+        return pairs, identities(pairs, self.faces.names)
 
     def notes(self, protocol: Protocol) -> list[str]:
         notes = [note for dataset, _ in self.parts for note in dataset.notes]
-        if protocol.pairs:
-            return notes + ["--strangers has no effect: everyone in a fold is unseen"] * bool(
-                protocol.strangers
-            )
-        return notes + self.pool.notes(protocol)
+        return notes if protocol.pairs else notes + self.pool.notes(protocol)
 
 
 def gather(

@@ -1,39 +1,45 @@
 """The result of another system's embeddings, compared by cosine distance."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.data.dataset import Dataset, natural_key
 from facetui.engine.data.embeddings import Embeddings, read_embeddings
 from facetui.engine.data.labels import label, originals, places
-from facetui.engine.data.pairs import read_pairs
+from facetui.engine.data.pairs import identities, read_pairs
 from facetui.engine.data.samples import Sample
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
-from facetui.engine.evaluation.pairs import verify_pairs
+from facetui.engine.evaluation.pairs import fold_notes, verify_pairs
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
-from facetui.engine.evaluation.splits import Pool, Split, make_splits
+from facetui.engine.evaluation.splits import Pool, Split, make_splits, overlap_notes
 from facetui.engine.evaluation.tally import Tally
 from facetui.engine.recognition.nearest import for_cosine, nearest_distances, paired_distances
 
 _BLOCK = 512
+_SETTING = (
+    "that of the system, since only thresholds were chosen here; "
+    "a pretrained network's is unrestricted, labelled outside data"
+)
 
 
 def evaluate_embeddings(
     path: StrPath, protocol: Protocol, seed: int, threshold: float | None, progress: Progress
 ) -> Evaluation:
-    parts = [_read(file) for file in (path, protocol.test) if file]
+    parts = [_in_order(read_embeddings(file)) for file in (path, protocol.test) if file]
     if len({part.vectors.shape[1] for part in parts}) > 1:
         raise FacetuiError(f"the embeddings of {path} and {protocol.test} differ in length; use one system's")
     names, images = (
         [name for part in parts for name in part.people],
-        [n for part in parts for n in part.paths or ()],
+        [n for part in parts for n in _images(part)],
     )
     catalogue = Catalogue.of(names, images, thumbnails(images))
     vectors = np.concatenate([part.vectors for part in parts])
@@ -41,54 +47,102 @@ def evaluate_embeddings(
     mark = fingerprint(
         (f"{tested} {name}", row) for tested, name, row in zip(held, names, vectors, strict=True)
     )
-    name, origin, vectors = parts[0].name, Origin(str(path), str(protocol), seed, mark), for_cosine(vectors)
+    name, origin = parts[0].name, Origin(str(path), str(protocol), seed, mark)
+    probes, gallery = _for_cosine(vectors)
+    notes = []
+    if blank := np.count_nonzero(~vectors.any(axis=1)):
+        notes.append(f"embeddings that are all zeros, taken to be at distance 1 from everything: {blank:,}")
     if protocol.pairs:
         pairs = read_pairs(protocol.pairs, Dataset(str(path), name, tuple(map(Sample, images, names))))
-        first, second, fold = map(np.array, (pairs.first, pairs.second, pairs.fold))
-        trials, folds = verify_pairs(
-            catalogue, first, second, fold, lambda _: lambda a, b: paired_distances(vectors[a], vectors[b])
+        people = identities(pairs, names)
+        distances = paired_distances(probes[pairs.first], gallery[pairs.second])
+        trials, folds = verify_pairs(pairs, distances, _SETTING)
+        notes += people.notes + fold_notes(pairs, folds)
+        catalogue = Catalogue.of(people.names, images, catalogue.face)
+        return Evaluation(
+            name, origin, catalogue, trials, pairs=folds, threshold=threshold, notes=tuple(notes)
         )
-        return Evaluation(name, origin, catalogue, trials, pairs=folds, threshold=threshold)
 
     pool = Pool(catalogue.labels, places(catalogue.labels) + 1, _copies(vectors, catalogue.labels), held)
-    tally = _matched(vectors, catalogue, make_splits(pool, protocol, seed), threshold, progress)
-    notes = (*pool.notes(protocol), *tally.notes())
+    tally = _matched(probes, gallery, catalogue, make_splits(pool, protocol, seed), threshold, progress)
+    rankings = tally.rankings()
+    if protocol.test:
+        repeated = _same_files(parts[0], parts[1]) | (pool.originals[held] < len(parts[0].people))
+        repeated[rankings.probe[rankings.match_distances[:, 0] == 0] - len(parts[0].people)] = True
+        notes += overlap_notes(int(repeated.sum()))
+    else:
+        notes += pool.notes(protocol)
     return Evaluation(
-        name, origin, catalogue, tally.trials(), tally.rankings(), threshold=threshold, notes=notes
+        name, origin, catalogue, tally.trials(), rankings, threshold=threshold, notes=(*notes, *tally.notes())
     )
 
 
-def _read(path: StrPath) -> Embeddings:
-    """In a data set's order, so that every system meets the same splits. A row with no path is named by its
-    place among its person's."""
-    read = read_embeddings(path)
-    if len(blank := np.flatnonzero(~read.vectors.any(axis=1))):
-        raise FacetuiError(
-            f"embedding {blank[0]} of {path} is all zeros, so has no cosine; leave such rows out"
-        )
+def _for_cosine(vectors: Floats) -> tuple[Floats, Floats]:
+    """The vectors as probes and as a gallery, scaled so that a squared distance is 1 - the cosine.
+
+    A row of zeros is a failed extraction. It gets an axis of its own on each side, so resembles nothing.
+    """
+    if not (blank := ~vectors.any(axis=1)).any():
+        scaled = for_cosine(vectors)
+        return scaled, scaled
+    never = np.zeros_like(blank)
+    probes, gallery = (np.column_stack([vectors, *axes]) for axes in ((blank, never), (never, blank)))
+    return for_cosine(probes), for_cosine(gallery)
+
+
+def _same_files(enrolled: Embeddings, tested: Embeddings) -> Flags:
+    """Which of the tested rows have the path of an enrolled one."""
+    if not enrolled.paths or not tested.paths:
+        return np.zeros(len(tested.people), bool)
+    known = set(_files(enrolled))
+    return np.array([file in known for file in _files(tested)])
+
+
+def _files(part: Embeddings) -> list[tuple[str, str]]:
+    """What tells each row's picture. A bare file name such as 1.png does so only with its person."""
+    return [
+        (os.path.realpath(path), "" if Path(path).parent.name else person)
+        for path, person in zip(part.paths or (), part.people, strict=True)
+    ]
+
+
+def _in_order(read: Embeddings) -> Embeddings:
+    """In a data set's order, so that every system meets the same splits."""
     labels = label(read.people)[1]
-    paths = read.paths or [f"{name} {n + 1}" for name, n in zip(read.people, places(labels), strict=True)]
+    paths = _images(read)
     order = sorted(range(len(paths)), key=lambda row: (labels[row], natural_key(paths[row])))
     people, paths = ([items[row] for row in order] for items in (read.people, paths))
-    return replace(read, vectors=read.vectors[order], people=people, paths=paths)
+    return replace(read, vectors=read.vectors[order], people=people, paths=read.paths and paths)
+
+
+def _images(part: Embeddings) -> list[str]:
+    """A row with no path is named by its place among its person's."""
+    numbers = places(label(part.people)[1]) + 1
+    return part.paths or [f"{name} {number}" for name, number in zip(part.people, numbers, strict=True)]
 
 
 def _copies(vectors: Floats, labels: Ints) -> Ints:
     """One vector under several names is a system's stand-in for a failure, and every one of those counts."""
     first = originals(row.tobytes() for row in vectors)
-    return np.where(np.isin(first, first[labels != labels[first]]), np.arange(len(first)), first)
+    failed = np.isin(first, first[labels != labels[first]]) | ~vectors.any(axis=1)
+    return np.where(failed, np.arange(len(first)), first)
 
 
 def _matched(
-    vectors: Floats, catalogue: Catalogue, splits: list[Split], threshold: float | None, progress: Progress
+    probes: Floats,
+    references: Floats,
+    catalogue: Catalogue,
+    splits: list[Split],
+    threshold: float | None,
+    progress: Progress,
 ) -> Tally:
     """Each probe against each person's nearest enrolled vector."""
     tally = Tally(catalogue, sum(len(split.tested) for split in splits) * len(catalogue.people))
     for split in splits:
         enrolled = split.enrolled
         _, firsts, columns = np.unique(catalogue.labels[enrolled], return_index=True, return_inverse=True)
-        gallery = vectors[enrolled]
+        gallery = references[enrolled]
         for block in blocks(len(split.tested), _BLOCK, "Matching embeddings", progress):
-            distances = nearest_distances(vectors[split.tested[block]], gallery.__getitem__, columns)
+            distances = nearest_distances(probes[split.tested[block]], gallery.__getitem__, columns)
             tally.add_unjudged(split.tested[block], enrolled[firsts], distances, threshold)
     return tally

@@ -1,61 +1,128 @@
-"""Verifying pairs of pictures, fold by fold, with nothing learnt from a fold's own people."""
+"""Pair verification by LFW's rule: each fold is decided at the threshold that is best on all the others.
 
-from collections.abc import Callable
+A system that learns nothing compares each pair once and goes straight to `verify_pairs`. One that learns
+gets its distances from `held_out_distances` first.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.evaluation.rates import Rates
+from facetui.engine.data.pair_files import STANDARD_FOLDS, consecutive_folds
+from facetui.engine.data.pairs import Pairs
 from facetui.engine.evaluation.result import PairFolds
 from facetui.engine.evaluation.trials import Comparisons, Trials
 
-Compare = Callable[[Ints, Ints], Floats]
-Learn = Callable[[Ints], Compare]
-"""The pictures to learn from -> a function from two lists of pictures to their distances."""
-
-_STAND_IN_PAIRS = 1_000
+_FEW_PEOPLE = 5  # outside a fold, too few to learn from if the fold itself has more to offer
+_GROUPS = 4  # into which such a fold's people are dealt
 
 
-def verify_pairs(
-    catalogue: Catalogue, first: Ints, second: Ints, fold: Ints, learn: Learn
-) -> tuple[Trials, PairFolds]:
-    """`first`, `second` and `fold` are (pairs,), and folds count from 0."""
-    labels = catalogue.labels
-    genuine = labels[first] == labels[second]
-    distances, right, thresholds = np.empty(len(first)), np.empty(len(first), bool), []
-    folds = int(fold.max()) + 1
-    for number in range(folds):
-        tested = fold == number
-        allowed = ~_of_their_people(labels, first[tested], second[tested])
-        tuning = np.flatnonzero((fold == (number + 1) % folds) & allowed[first] & allowed[second])
-        a, b = first[tuning], second[tuning]
-        if genuine[tuning].all() or not genuine[tuning].any():
-            a, b = _stand_in_pairs(labels, np.flatnonzero(allowed), number)
-        # Pairs that were learnt from are too easy to set a threshold by, so spare them if enough is left.
-        spared = allowed & ~_of_their_people(labels, a, b)
-        compare = learn(np.flatnonzero(spared if 2 * spared.sum() >= allowed.sum() else allowed))
-        tuned, same = compare(a, b), labels[a] == labels[b]
-        thresholds.append(Rates.of(tuned[same], tuned[~same]).equal_error.threshold)
-        distances[tested] = compare(first[tested], second[tested])
-        right[tested] = (distances[tested] <= thresholds[-1]) == genuine[tested]
-    alike, unlike = (Comparisons(distances[kind], first[kind], second[kind]) for kind in (genuine, ~genuine))
-    return Trials(alike, unlike), PairFolds(first, fold, right, thresholds)
+class Round(NamedTuple):
+    """One model: the pictures that it learns from, and the pairs that it compares."""
+
+    learnt: Ints
+    tested: Ints
 
 
-def _of_their_people(labels: Ints, first: Ints, second: Ints) -> Flags:
-    return np.isin(labels, labels[np.concatenate([first, second])])
+def verify_pairs(pairs: Pairs, distances: Floats, setting: str) -> tuple[Trials, PairFolds]:
+    """`distances` is (pairs,). `setting` says what was learnt, in LFW's terms."""
+    fold = pairs.fold if pairs.fold.any() else _parts_of_one_fold(pairs)
+    thresholds = [
+        most_accurate_threshold(distances[fold != number], pairs.same[fold != number])
+        for number in range(fold.max() + 1)
+    ]
+    right = (distances <= np.array(thresholds)[fold]) == pairs.same
+    genuine, impostor = (
+        Comparisons(distances[kind], pairs.first[kind], pairs.second[kind])
+        for kind in (pairs.same, ~pairs.same)
+    )
+    return Trials(genuine, impostor), PairFolds(pairs.first, fold, right, thresholds, setting)
 
 
-def _stand_in_pairs(labels: Ints, pictures: Ints, fold: int) -> tuple[Ints, Ints]:
-    """Pairs of both kinds among `pictures`, for when the next fold cannot supply them."""
-    pictures = pictures[np.argsort(labels[pictures], kind="stable")]
-    same = labels[pictures[:-1]] == labels[pictures[1:]]
-    if same.all() or not same.any():
-        raise FacetuiError(
-            f"fold {fold + 1} of the pairs leaves too few other people to learn and choose a threshold from; "
-            "give each fold its own people, or add other people to the data set"
+def fold_notes(pairs: Pairs, decided: PairFolds) -> list[str]:
+    if pairs.fold.any():
+        return []
+    return [
+        f"the pairs are one fold, so thresholds were cross-validated over {len(decided.thresholds)} parts"
+    ]
+
+
+def most_accurate_threshold(distances: Floats, same: Flags) -> float:
+    """The middle of the lowest gap between distances at which the most pairs are decided rightly."""
+    values, place = np.unique(distances.astype(float), return_inverse=True)
+    gains = np.cumsum(np.bincount(place, np.where(same, 1, -1)))  # over refusing every pair
+    accepted = int(np.argmax(np.append(0, gains)))
+    if accepted == 0:
+        return float(np.nextafter(values[0], -np.inf))
+    if accepted == len(values):
+        return float(values[-1])
+    low, high = values[accepted - 1 : accepted + 1].tolist()
+    middle = (low + high) / 2
+    shortened = (float(f"{middle:.{digits}g}") for digits in range(4, 17))
+    return next((each for each in shortened if abs(each - middle) < (high - low) / 10), low)
+
+
+def held_out_distances(
+    pairs: Pairs, rounds: list[Round], learn_and_compare: Callable[[int, Ints, Pairs], Floats]
+) -> Floats:
+    """Each pair's distance by a model that never saw its people, so none is flattered by having been learnt.
+
+    `learn_and_compare` takes the round's number, the pictures to learn from and the pairs to compare.
+    """
+    distances = np.empty(len(pairs))
+    for number, (learnt, tested) in enumerate(rounds):
+        distances[tested] = learn_and_compare(number, learnt, pairs[tested])
+    return distances
+
+
+def learning_rounds(pairs: Pairs, labels: Ints, originals: Ints, learnable: Flags) -> list[Round]:
+    """A round for each fold, or several for one that holds nearly everyone. The arrays are (pictures,)."""
+
+    def without_their_people(tested: Ints) -> Ints:
+        theirs = np.isin(labels, labels[pairs[tested].pictures])
+        return np.flatnonzero(learnable & ~np.isin(originals, originals[theirs]))
+
+    rounds = []
+    for number in range(pairs.fold.max() + 1):
+        tested = np.flatnonzero(pairs.fold == number)
+        others = len(np.unique(labels[without_their_people(tested)]))
+        own = len(np.unique(labels[pairs[tested].pictures]))
+        parts = (
+            _by_groups_of_people(pairs, labels, tested) if others < min(_FEW_PEOPLE, own / 2) else [tested]
         )
-    steps = np.concatenate([np.flatnonzero(kind)[:_STAND_IN_PAIRS] for kind in (same, ~same)])
-    return pictures[steps], pictures[steps + 1]
+        rounds += [Round(without_their_people(part), part) for part in parts if len(part)]
+        if not all(len(each.learnt) for each in rounds):
+            raise FacetuiError(
+                f"fold {number + 1} of the pairs leaves no other people to learn from; add some"
+            )
+    return rounds
+
+
+def _by_groups_of_people(pairs: Pairs, labels: Ints, tested: Ints) -> Iterator[Ints]:
+    """For every two groups, the pairs between them and a share of the pairs within each."""
+    group = np.zeros(labels.max() + 1, np.intp)
+    people = np.unique(labels[pairs[tested].pictures])
+    count = min(_GROUPS, max(len(people), 2))
+    group[people] = np.arange(len(people)) % count
+    first, second = pairs.first[tested], pairs.second[tested]
+    one, other = group[labels[first]], group[labels[second]]
+    other = np.where(one == other, (one + 1 + (first + second) % (count - 1)) % count, other)
+    for both in combinations(range(count), 2):
+        yield tested[np.isin(one, both) & np.isin(other, both)]
+
+
+def _parts_of_one_fold(pairs: Pairs) -> Ints:
+    """Each pair's part. Every part has both kinds, and the order of the pairs changes nothing."""
+    low, high = np.minimum(pairs.first, pairs.second), np.maximum(pairs.first, pairs.second)
+    order = np.lexsort((high, low))
+    kinds = [order[pairs.same[order]], order[~pairs.same[order]]]
+    parts = np.empty(len(pairs), np.intp)
+    count = max(2, min(STANDARD_FOLDS, *map(len, kinds)))
+    parts[kinds[0]] = consecutive_folds(len(kinds[0]), count)
+    # Counted from the other end, so that the parts that get one more of one kind get one fewer of the other.
+    parts[kinds[1][::-1]] = count - 1 - np.array(consecutive_folds(len(kinds[1]), count))
+    return parts

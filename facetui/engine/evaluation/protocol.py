@@ -20,7 +20,7 @@ class Protocol(Settings):
     per_person: int | None = option(None, _PICTURE, "Enrol this many pictures of each person; test the rest.")
     repeats: int = option(1, whole(1, 1000), "Draw the split this many times, and pool the results.")
     leave_one_out: bool = option(False, FLAG, "Test each picture against all the others.")
-    pairs: str | None = option(None, Kind("FILE", "a path", str), "Verify the pairs of an LFW-style file.")
+    pairs: str | None = option(None, Kind("FILE", "a path", str), "Verify these pairs, by LFW's rule.")
     enroll_pictures: tuple[int, ...] | None = option(None, _PICTURES, "Enrol these pictures of each person.")
     test_pictures: tuple[int, ...] | None = option(None, _PICTURES, "Test these pictures of each person.")
     strangers: int = option(0, whole(0, 1_000_000), "Keep this many people out, to be turned away.")

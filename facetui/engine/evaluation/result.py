@@ -31,16 +31,24 @@ class Origin(NamedTuple):
 
 
 class PairFolds(NamedTuple):
-    """Each pair, decided at a threshold that was chosen without its fold's people."""
+    """Each pair, decided at a threshold that was chosen on the other folds."""
 
     first: Ints  # (pairs,) a picture of the catalogue
     fold: Ints
     right: Flags
     thresholds: list[float]  # of each fold
+    setting: str  # what was learnt from, in the terms of LFW's protocols
 
     @property
     def accuracies(self) -> list[float]:
         return [float(self.right[self.fold == fold].mean()) for fold in range(len(self.thresholds))]
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """The folds' mean accuracy and its standard error."""
+        accuracies = np.array(self.accuracies)
+        error = accuracies.std(ddof=1) / np.sqrt(len(accuracies))
+        return {"pair_accuracy": float(accuracies.mean()), "pair_accuracy_error": float(error)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +98,8 @@ class Evaluation:
         """Rates are fractions. None stands for a figure that these trials cannot show."""
         figures: dict[str, float | None] = {"rank1": None}
         figures |= {key: share(events) for key, (_, events) in self._events.items()}
+        if self.pairs is not None:
+            figures |= self.pairs.figures
         rates = self.trials.rates
         figures |= {"eer": rates.eer, "auc": rates.auc} if rates else {"eer": None, "auc": None}
         for rate in FP_RATES:
@@ -132,6 +142,7 @@ class Evaluation:
             "method": self.recipe.method if self.recipe else self.label,
             "label": self.label,
             **self.figures,
+            **({"pair_setting": self.pairs.setting} if self.pairs else {}),
             "eer_threshold": rates and self.trials.sign * rates.equal_error.threshold,
             "at_threshold": point and point._asdict() | {"threshold": self.trials.sign * point.threshold},
             "intervals": {key: list(interval) for key, interval in self.intervals.items()},

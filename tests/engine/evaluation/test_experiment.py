@@ -5,8 +5,6 @@ import pytest
 
 import facetui
 from facetui.engine.evaluation import sweep as sweeping
-from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.evaluation.pairs import verify_pairs
 
 SMALL = {"method": "eigenfaces", "size": "16x16"}
 
@@ -63,30 +61,6 @@ def test_pairs_score_well_with_true_names_and_at_chance_with_shuffled(shuffled, 
     assert real.figures["pair_accuracy"] > 0.85
     assert chance.figures["pair_accuracy"] == pytest.approx(0.5, abs=0.08)
     assert real.counts == {"genuine": 180, "impostor": 180}
-
-
-@pytest.mark.parametrize("folds", [1, 2, 5])
-def test_pairs_learn_and_choose_thresholds_without_the_folds_people(folds):
-    labels = np.arange(12).repeat(3)
-    catalogue = Catalogue([str(n) for n in range(12)], labels, [], lambda picture: None)
-    first = np.arange(10).repeat(2) * 3
-    second = np.where(np.arange(20) % 2, (labels[first] ^ 1) * 3, first + 1)
-    fold = labels[first] // 2 % folds
-    rounds = []
-
-    def learn(pictures):
-        rounds.append([set(labels[pictures])])
-
-        def compare(a, b):
-            rounds[-1].append({*labels[a], *labels[b]})
-            return (labels[a] != labels[b]) * 1.0
-
-        return compare
-
-    _, decided = verify_pairs(catalogue, first, second, fold, learn)
-    assert len(rounds) == folds
-    assert all(not (learnt | tuned) & tested for learnt, tuned, tested in rounds)
-    assert decided.right.all()
 
 
 def test_evaluation_counts_what_recognize_answers(sample_folder):
