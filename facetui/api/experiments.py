@@ -88,6 +88,7 @@ def scores(
     files: StrPath | Sequence[StrPath],
     *,
     lower_is_alike: bool = False,
+    histogram: bool | None = None,
     threshold: float | None = None,
     seed: int = 0,
     progress: Progress = silent,
@@ -102,6 +103,7 @@ def scores(
         Protocol.of(protocol),
         seed=checked.seed,
         lower_is_alike=lower_is_alike,
+        histogram=histogram,
         threshold=checked.threshold,
         progress=progress,
     )

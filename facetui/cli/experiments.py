@@ -110,7 +110,7 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
     """Train and test on DATASET, and report identification and verification errors.
 
     With no protocol, half of each person's pictures are enrolled and the rest tested. A recipe option takes
-    a list; each combination is run on the same splits.
+    a list; each combination is run on the same splits. DATASET may also be a .bin pack or a table of pairs.
 
     \b
     Examples:
@@ -126,6 +126,11 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
 @click.argument("files", metavar="FILE...", type=PATH, nargs=-1, required=True)
 @click.option("--lower-is-alike", is_flag=True, help="The scores are distances, not similarities.")
 @click.option(
+    "--histogram/--no-histogram",
+    default=None,
+    help="Whether line k of an impostor file counts the scores equal to k.  [default: told from the numbers]",
+)
+@click.option(
     "--threshold",
     type=float,
     metavar="T",
@@ -135,7 +140,7 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
 @settings_options(Recipe, only=["seed"])
 @_reported
 def scores(out: Output, files: tuple[str, ...], **options: Any) -> "Comparison":
-    """Report on another system: bob's score files, PyEER's genuine and impostor files, or embeddings.
+    """Report on another system: bob's or PyEER's score files, or embeddings.
 
     An .npz holds `embeddings`, `labels` and optionally `paths`. It is split by the protocol, and compared by
     cosine distance.
@@ -144,6 +149,7 @@ def scores(out: Output, files: tuple[str, ...], **options: Any) -> "Comparison":
     Examples:
       facetui scores scores.csv --report report.html
       facetui scores genuine.txt impostor.txt --lower-is-alike
+      facetui scores candidates.txt true_pairs.txt
       facetui scores embeddings.npz --folds 5
     """
     return facetui.scores(files, progress=out.progress, **options)

@@ -66,7 +66,8 @@ def comparison_summary(comparison: Comparison) -> Document:
         blocks.append(Remark(f"{contest.best} {verdict} {contest.other} ({lead})", tone))
     notes = dict.fromkeys(comparison.notes)
     for count, what in ((len(comparison.skipped), "skipped"), (len(comparison.doubts), "in doubt")):
-        notes |= {f"{counted(count, 'picture')} {what}; `facetui dataset` lists why": None} if count else {}
+        if count:
+            notes[f"{counted(count, 'picture')} {what}; `facetui dataset` lists why"] = None
     return blocks + [Remark(note, "doubt") for note in notes]
 
 
@@ -134,7 +135,9 @@ def _headline(result: Evaluation, summary: dict[str, Any]) -> Facts:
         (title, with_interval(summary, key)) for key, title in TITLES.items() if summary.get(key) is not None
     ]
     if result.query_seconds is not None:
-        training = f"{figures.duration(result.train_seconds)} to train, " * (result.train_seconds is not None)
+        training = (
+            "" if result.train_seconds is None else f"{figures.duration(result.train_seconds)} to train, "
+        )
         rows.append(("time", f"{training}{figures.duration(result.query_seconds)} a face"))
     if summary["intervals"]:
         rows.append(("", "ranges are 95% intervals over people"))
@@ -168,8 +171,8 @@ def _listed(title: str, columns: list[str], rows: list[list[str]], total: int) -
     return [Table(title, columns, rows, total - len(rows))] if rows else []
 
 
-def _identification(result: Evaluation, found: Rankings, length: Length) -> Document:
-    catalogue, people = result.catalogue, result.catalogue.people
+def _verdicts(result: Evaluation, found: Rankings, length: Length) -> Document:
+    people = result.catalogue.people
     blocks: Document = []
     if len(found.confusion_axes()[0]) <= length.matrix:
         blocks.append(confusion_matrix(result, found))
@@ -181,10 +184,14 @@ def _identification(result: Evaluation, found: Rankings, length: Length) -> Docu
         [people[each.person], str(each.probes), *map(percent, (each.precision, each.recall, each.f1))]
         for each in scores[: length.rows]
     ]
-    blocks += _listed(
+    return blocks + _listed(
         "People, hardest first", ["person", ">probes", ">precision", ">recall", ">F1"], rows, len(scores)
     )
 
+
+def _identification(result: Evaluation, found: Rankings, length: Length) -> Document:
+    catalogue, people = result.catalogue, result.catalogue.people
+    blocks = _verdicts(result, found, length) if found.has_verdicts else []
     confused = found.most_confused()
     rows = [[people[person], people[other], str(count)] for (person, other), count in confused[: length.rows]]
     blocks += _listed("Most confused", ["person", "taken for", ">times"], rows, len(confused))
@@ -196,7 +203,7 @@ def _identification(result: Evaluation, found: Rankings, length: Length) -> Docu
             people[found.person[row]],
             people[found.best_person[row]],
             str(found.rank[row]),
-            Verdict(found.verdict[row]).words,
+            Verdict(found.verdict[row]).words if found.has_verdicts else "-",
         ]
         for row in misses[: length.rows]
     ]

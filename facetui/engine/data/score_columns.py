@@ -61,6 +61,7 @@ class Columns:
     score: NDArray[np.float64]
     text: dict[str, Names]
     notes: list[str]
+    width: int  # fields on a line
 
 
 class _Layout(NamedTuple):
@@ -77,18 +78,21 @@ class _Layout(NamedTuple):
 Codebooks = dict[str, defaultdict[str, int]]
 
 
-def read_columns(path: str) -> Columns:
-    """Read a score file of any of the layouts."""
+def read_columns(path: str, fields: dict[str, int] | None = None) -> Columns:
+    """Read a score file of any of the layouts. `fields` names otherwise unknown columns before the score."""
     notes: list[str] = []
     with open_text(path) as stream:
         layout = _layout(stream, path, notes)
+        if fields and not layout.text and layout.score == len(fields):
+            layout = layout._replace(text=fields)
         books: Codebooks = {field: defaultdict(count().__next__) for field in layout.text}
         try:
             score, codes = _read_clean(stream, path, layout, books)
         except ValueError:
             books = {field: defaultdict(count().__next__) for field in layout.text}
             score, codes = _read_by_row(stream, path, layout, books, notes)
-    return Columns(path, score, {field: _tidied(codes[field], list(books[field])) for field in books}, notes)
+    text = {field: _tidied(codes[field], list(books[field])) for field in books}
+    return Columns(path, score, text, notes, layout.width)
 
 
 def is_genuine(label: str) -> bool | None:

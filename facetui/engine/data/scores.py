@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
+from facetui.engine.data.candidate_lists import read_candidate_lists
 from facetui.engine.data.names import lookalikes
 from facetui.engine.data.score_columns import Columns, Names, is_genuine, read_columns
+from facetui.engine.data.score_histograms import impostor_scores
+from facetui.engine.data.score_set import ScoreSet
 
 _PLAIN_WORDS = r"genuines?|impost[eo]rs?"
 _IMPOSTOR_WORDS = (
@@ -26,30 +29,15 @@ _SIDE = (
 )
 
 
-@dataclass(frozen=True)
-class ScoreSet:
-    """One system's n comparisons, in the file's order. The people and probes are None if it names none."""
+def read_scores(
+    paths: Sequence[StrPath], *, lower_is_alike: bool = False, histogram: bool | None = None
+) -> list[ScoreSet]:
+    """A score set for each system, in the order given. NaN scores are left out, with a note.
 
-    name: str
-    score: NDArray[np.float64]
-    """(n,), as in the file."""
-    genuine: Flags
-    """(n,)"""
-    probe: Ints | None = None
-    """(n,), indexing `probe_names` and `probe_people`."""
-    probe_names: list[str] | None = None
-    probe_people: list[str] | None = None
-    claimed: Ints | None = None
-    """(n,), indexing `claimed_people`."""
-    claimed_people: list[str] | None = None
-    lower_is_alike: bool = False
-    lost_genuine: bool = False
-    """Some genuine comparisons had no score."""
-    notes: tuple[str, ...] = ()
-
-
-def read_scores(paths: Sequence[StrPath], *, lower_is_alike: bool = False) -> list[ScoreSet]:
-    """A score set for each system, in the order given. NaN scores are left out, with a note."""
+    `histogram` says whether impostor files are PyEER's histograms; by default their numbers must tell.
+    """
+    if lists := read_candidate_lists([os.fspath(path) for path in paths]):
+        return [replace(each, lower_is_alike=lower_is_alike) for each in lists]
     files = [read_columns(os.fspath(path)) for path in paths]
     named = {_side(file.path) for file in files if re.search(_PLAIN_WORDS, Path(file.path).name.lower())}
     systems: dict[int, ScoreSet] = {}
@@ -63,7 +51,10 @@ def read_scores(paths: Sequence[StrPath], *, lower_is_alike: bool = False) -> li
         else:
             systems[at] = _whole(file, genuine)
     for first, second in _paired(halves):
-        systems[min(first, second)] = _joined(halves[first], halves[second])
+        impostor = impostor_scores(halves[second], halves[first], histogram, lower_is_alike)
+        systems[min(first, second)] = _joined(halves[first], impostor)
+    if histogram and not halves:
+        raise FacetuiError("--histogram is for an impostor file that comes with a genuine file; leave it out")
     ordered = [systems[at] for at in sorted(systems)]
     names = [system.name for system in ordered]
     return [
@@ -169,6 +160,7 @@ def _paired(halves: dict[int, Columns]) -> list[tuple[int, int]]:
             lacking = {True: "impostor scores", False: "genuine scores", None: "labels"}[sides[first]]
             raise FacetuiError(
                 f"{halves[first].path} has no {lacking}; give one file of genuine scores and one of impostors"
+                + (", or its file of true `query template` pairs" if halves[first].width == 3 else "")
             )
         second, *left = left
         pairs.append((second, first) if sides[first] is False or sides[second] else (first, second))

@@ -35,11 +35,11 @@ class Comparison:
     def best(self) -> Evaluation:
         """Most often right; among equals, the one with the lowest EER."""
 
-        def merit(result: Evaluation) -> tuple[float, float]:
+        def standing(result: Evaluation) -> tuple[float, float]:
             outcomes, eer = result.outcomes, result.figures["eer"]
             return float(outcomes[1].mean()) if outcomes else 0, -1 if eer is None else -eer
 
-        return max(self.results, key=merit)
+        return max(self.results, key=standing)
 
     @cached_property
     def contests(self) -> list[Contest]:
@@ -62,6 +62,8 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         notes = [note for result in self.results for note in result.notes]
+        if any(each.rankings is not None and not each.rankings.has_verdicts for each in self.results):
+            notes.append("with strangers, verdicts, accuracy, precision and recall need a --threshold")
         if len(self.contests) < len(self.results) - 1:
             notes.append("only results with the same named probes can be tested against the best")
         return list(dict.fromkeys(notes))

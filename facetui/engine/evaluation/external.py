@@ -1,10 +1,11 @@
 """Another system's files, turned into the same results as facetui's own."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.filekinds import Kind, kind_of
+from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.scores import read_scores
 from facetui.engine.evaluation.comparison import Comparison
@@ -19,17 +20,23 @@ def evaluate_files(
     *,
     seed: int = 0,
     lower_is_alike: bool = False,
+    histogram: bool | None = None,
     threshold: float | None = None,
     progress: Progress = silent,
 ) -> Comparison:
     """A result for each system. The protocol splits embeddings; `threshold` gives verdicts."""
     protocol = protocol or Protocol()
-    embedded = [path for path in paths if Path(path).suffix.lower() == ".npz"]
+    embedded = [path for path in paths if _holds_embeddings(path)]
     scored = [path for path in paths if path not in embedded]
     if not embedded and protocol != Protocol():
         raise FacetuiError("a score file holds its own trials; protocols apply to an .npz of embeddings")
     if not scored and lower_is_alike:
         raise FacetuiError("embeddings are always compared by cosine distance; leave out --lower-is-alike")
     results = [evaluate_embeddings(path, protocol, seed, threshold, progress) for path in embedded]
-    systems = read_scores(scored, lower_is_alike=lower_is_alike)
+    systems = read_scores(scored, lower_is_alike=lower_is_alike, histogram=histogram)
     return Comparison(results + [evaluate_scores(each, threshold, progress) for each in systems])
+
+
+def _holds_embeddings(path: StrPath) -> bool:
+    with explained("read", path):
+        return kind_of(resolve(path)) is Kind.NPZ

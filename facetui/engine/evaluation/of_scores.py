@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.arrays import Floats
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import Progress, blocks
-from facetui.engine.data.scores import ScoreSet
+from facetui.engine.data.score_set import ScoreSet
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.rates import Rates
@@ -44,20 +45,21 @@ def evaluate_scores(scores: ScoreSet, threshold: float | None, progress: Progres
         catalogue,
         trials,
         threshold=None if threshold is None else sign * threshold,
-        notes=(*scores.notes, *_doubts(scores, trials.rates)),
+        notes=(*scores.notes, *_reversal_notes(scores, trials.rates)),
     )
     if scores.probe is None or scores.claimed is None:
         return result
-    if 2 * len(distances) < len(probes) * len(claimed):
+    if not scores.shortlisted and 2 * len(distances) < len(probes) * len(claimed):
         return replace(
             result, notes=(*result.notes, "probes were not scored against everyone, so have no ranks")
         )
-    return _ranked(
-        result, _best_of_each(scores.probe, scores.claimed, distances), scores.lost_genuine, progress
-    )
+    require_memory(9 * len(probes) * len(claimed), "ranking everyone for each probe", "score fewer probes")
+    table = np.full((len(probes), len(claimed)), np.inf)  # each probe's least distance to each person
+    np.minimum.at(table.reshape(-1), scores.probe * len(claimed) + scores.claimed, distances)
+    return _ranked(result, table, scores, progress)
 
 
-def _doubts(scores: ScoreSet, rates: Rates) -> list[str]:
+def _reversal_notes(scores: ScoreSet, rates: Rates) -> list[str]:
     problem = (
         f"the scores of {scores.name} look reversed: impostors are more alike than genuine pairs "
         f"(AUC {rates.auc:.3f}); {'leave out' if scores.lower_is_alike else 'add'} --lower-is-alike, "
@@ -68,21 +70,19 @@ def _doubts(scores: ScoreSet, rates: Rates) -> list[str]:
     return [problem] if rates.auc < 0.5 else []
 
 
-def _best_of_each(probe: Ints, claimed: Ints, distances: Floats) -> Floats:
-    """(probes, people): the least distance of each, or infinity where there is none."""
-    table = np.full((probe.max() + 1, claimed.max() + 1), np.inf)
-    np.minimum.at(table.reshape(-1), probe * table.shape[1] + claimed, distances)
-    return table
-
-
-def _ranked(result: Evaluation, table: Floats, lost_genuine: bool, progress: Progress) -> Evaluation:
+def _ranked(result: Evaluation, table: Floats, scores: ScoreSet, progress: Progress) -> Evaluation:
     (probes, people), labels = table.shape, result.catalogue.labels
     tally, portraits = Tally(result.catalogue, table.size), probes + np.arange(people)
     # A probe with no genuine score is a stranger's; but one that may have lost it to NaN has no rank at all.
-    is_stranger = ~np.isin(labels[:probes], labels[portraits] if lost_genuine else [])
+    is_stranger = ~np.isin(labels[:probes], labels[portraits] if scores.lost_genuine else [])
     ranked = np.flatnonzero(is_stranger | (np.bincount(result.trials.genuine.probe, minlength=probes) > 0))
+    notes = []
+    if gaps := int(np.count_nonzero(table == np.inf)):
+        treatment = "count last" if scores.shortlisted else "leave out"
+        notes.append(f"ranks {treatment} the comparisons that have no score: {gaps:,}")
+    if scores.shortlisted:
+        worst = table.max(where=np.isfinite(table), initial=0)
+        table[table == np.inf] = 2 * worst + 1
     for block in blocks(len(ranked), _BLOCK, "Ranking", progress):
         tally.add_unjudged(ranked[block], portraits, table[ranked[block]], result.threshold)
-    gaps = int(np.count_nonzero(table == np.inf))
-    notes = [f"ranks leave out the comparisons that have no score: {gaps:,}"] * bool(gaps)
     return replace(result, rankings=tally.rankings(), notes=(*result.notes, *notes))

@@ -74,6 +74,11 @@ class Rankings:
     def enrolled(self) -> Flags:
         return self.rank > 0
 
+    @cached_property
+    def has_verdicts(self) -> bool:
+        """Without a threshold every probe is named, which says nothing once there are strangers to refuse."""
+        return bool(self.enrolled.all() or np.isfinite(self.threshold).all())
+
     @property
     def named(self) -> Flags:
         return np.equal(self.verdict, Verdict.KNOWN)

@@ -85,12 +85,15 @@ class Evaluation:
             return {}
         everyone = np.ones(len(found), bool)
         own_name = found.named & (found.rank == 1)
-        shares = {f"rank{rank}": (found.enrolled, found.rank <= rank) for rank in (1, 5, 10)} | {
+        shares = {f"rank{rank}": (found.enrolled, found.rank <= rank) for rank in (1, 5, 10)}
+        by_verdict = {
             "accuracy": (everyone, found.right),
             "precision": (found.named, own_name),
             "recall": (found.enrolled, own_name),
             "strangers_let_in": (~found.enrolled, found.named),
         }
+        for key, (among, events) in by_verdict.items():
+            shares[key] = among & found.has_verdicts, events
         return {key: (found.probe[among], events[among]) for key, (among, events) in shares.items()}
 
     @cached_property

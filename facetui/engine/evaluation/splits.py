@@ -56,7 +56,7 @@ def make_splits(pool: Pool, protocol: Protocol, seed: int) -> list[Split]:
         most = np.bincount(pool.labels[pool.originals == np.arange(len(pool.labels))]).max()
         raise FacetuiError(
             f"nothing is left to test with {protocol}, since no one has more than {most} distinct "
-            f"picture{'s' * int(most > 1)}; add pictures, enrol fewer, or give a test set with --test"
+            f"picture{'s' if most > 1 else ''}; add pictures, enrol fewer, or give a test set with --test"
         )
     if not len(splits[0].enrolled):
         raise FacetuiError(f"no picture is enrolled with {protocol}; choose pictures that people have")

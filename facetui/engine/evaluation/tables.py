@@ -71,7 +71,7 @@ def _probes(result: Evaluation, found: Rankings, rows: Ints) -> Iterator[Row]:
             "image": catalogue.images[found.probe[row]],
             "person": catalogue.people[found.person[row]],
             "rank": int(found.rank[row]) or None,
-            "verdict": Verdict(found.verdict[row]).key,
+            "verdict": Verdict(found.verdict[row]).key if found.has_verdicts else None,
             "best_match": catalogue.people[found.best_person[row]],
             f"best_{unit}": sign * float(found.match_distances[row, 0]),
             f"own_{unit}": sign * float(found.own_distance[row]) if found.rank[row] else None,
@@ -91,7 +91,7 @@ def _trials(result: Evaluation, trials: list[Trial]) -> Iterator[Row]:
 
 
 def _people(result: Evaluation, found: Rankings) -> Iterator[Row]:
-    for score in found.per_person():
+    for score in found.per_person() if found.has_verdicts else ():
         rates = {"precision": score.precision, "recall": score.recall, "f1": score.f1}
         yield score._asdict() | {"person": result.catalogue.people[score.person]} | rates
 
@@ -100,6 +100,10 @@ def _cells(result: Evaluation, cells: Iterable[tuple[tuple[int, int], int]]) -> 
     for cell, count in cells:
         person, answer = (axis_name(result.catalogue, label) for label in cell)
         yield {"person": person, "answer": answer, "count": count}
+
+
+def _confusion(result: Evaluation, found: Rankings) -> Iterator[Row]:
+    return _cells(result, sorted(found.confusion.items()) if found.has_verdicts else ())
 
 
 def _open_set(result: Evaluation, found: Rankings) -> Iterator[Row]:
@@ -128,7 +132,7 @@ TABLES: dict[str, Callable[[Evaluation, Detail], Iterable[Row]]] = {
         lambda _, found: ({"rank": n, "rate": rate} for n, rate in enumerate(found.cmc().tolist(), 1))
     ),
     "people": _ranked(_people),
-    "confusion": _ranked(lambda result, found: _cells(result, sorted(found.confusion.items()))),
+    "confusion": _ranked(_confusion),
     "confused": _ranked(lambda result, found: _cells(result, found.most_confused())),
     "misses": _ranked(lambda result, found: _probes(result, found, found.misses())),
     "probes": _ranked(lambda result, found: _probes(result, found, np.arange(len(found)))),

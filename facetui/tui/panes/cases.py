@@ -51,7 +51,7 @@ class TestProbes:
         rank, named = int(self.found.rank[row]), self.found.verdict[row] == Verdict.KNOWN
         image = short_path(self.result.catalogue.images[self.found.probe[row]])
         if rank == 0:
-            return (image, "let in", "bad") if named else (image, "stranger", "")
+            return (image, "let in", "bad") if named and self.found.has_verdicts else (image, "stranger", "")
         if rank > 1:
             return image, f"rank {rank}", "bad"
         return (image, "right", "good") if named else (image, "refused", "doubt")
@@ -73,6 +73,7 @@ class TestProbes:
         candidates = [candidate(n, *match) for n, match in enumerate(matches[:top], 1)]
         truth = candidate(rank, int(found.own_picture[row]), float(found.own_distance[row])) if rank else None
         answer = f"named {candidates[0].person}" if verdict is Verdict.KNOWN else verdict.words
+        answer = answer if found.has_verdicts else f"closest to {candidates[0].person}"
         really = (
             f"{person}, who came {'first' if rank == 1 else f'at rank {rank}'}"
             if rank

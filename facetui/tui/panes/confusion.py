@@ -44,6 +44,8 @@ class ConfusionPane(Pane):
     def empty_message(self, state: State) -> str:
         if state.result and not state.result.rankings:
             return "These trials rank nobody. Their errors are in Verify (5)."
+        if state.result and state.result.rankings and not state.result.rankings.has_verdicts:
+            return "With strangers, verdicts need a threshold. The rates are in Verify (5)."
         return super().empty_message(state)
 
     def commands(self) -> list[list[str]]:

@@ -107,3 +107,65 @@ def test_embeddings_are_ranked_by_cosine_to_the_nearest(tmp_path):
     nearest = (units @ units.T - 9 * np.eye(60)).argmax(axis=1)
     (result,) = facetui.scores(tmp_path / "deep.npz", leave_one_out=True).results
     assert 0.2 < result.figures["rank1"] == np.mean(labels[nearest] == labels) < 1
+
+
+def test_a_test_set_with_the_enrolled_paths_or_vectors_is_counted(tmp_path):
+    arrays = dict(np.load(enrolled := embeddings_file(tmp_path / "a.npz")))
+    others = dict(np.load(embeddings_file(tmp_path / "b.npz", noise=0.5)))
+    others["paths"] = np.array([path if n < 7 else f"new/{path}" for n, path in enumerate(others["paths"])])
+    others["embeddings"][-5:] = 3 * arrays["embeddings"][-5:]
+    np.savez(tmp_path / "b.npz", **others)
+    assert "flatter these figures: 12" in facetui.scores(enrolled, test=tmp_path / "b.npz").notes[0]
+
+
+def test_rows_without_paths_do_not_overlap_by_their_places(tmp_path):
+    a, b = (embeddings_file(tmp_path / f"{n}.npz", noise=n, with_paths=False) for n in (1, 2))
+    assert facetui.scores(a.rename(tmp_path / "no ending"), test=b).notes == []
+
+
+def test_rows_of_zeros_match_nothing(tmp_path):
+    arrays = dict(np.load(embeddings_file(tmp_path / "a.npz", noise=0.01)))
+    arrays["embeddings"][:4] = 0
+    np.savez(tmp_path / "a.npz", **arrays)
+    (result,) = facetui.scores(tmp_path / "a.npz", leave_one_out=True).results
+    assert result.figures["rank1"] == 56 / 60
+    assert result.rankings.own_distance.max() == pytest.approx(1)
+
+
+def test_strangers_without_a_threshold_get_no_verdicts(tmp_path, command):
+    arguments = "scores", embeddings_file(tmp_path / "a.npz"), "--strangers", 3
+    (result,) = command(*arguments, "--format", "json").json["results"]
+    assert [result[key] for key in ("accuracy", "precision", "recall", "strangers_let_in")] == [None] * 4
+    assert result["people"] == result["confusion"] == []
+    assert {row["verdict"] for row in result["probes"]} == {None}
+    assert result["rank1"] > 0
+    assert result["open_set"]
+    assert "Confusion" not in command(*arguments).out
+    assert "Confusion" in command(*arguments, "--threshold", 0.3).out
+
+
+def test_an_impostor_histogram_gives_the_figures_of_its_scores(tmp_path):
+    random = np.random.default_rng(0)
+    impostor = random.gamma(2, 8, 20_000).astype(int)
+    files = {"gen": random.normal(110, 30, 300).clip(0).round(), "imp": impostor, "short": impostor[:400]}
+    files |= {"counts": np.bincount(impostor), "sparse": np.bincount(impostor[:1500])}
+    for name, values in files.items():
+        np.savetxt(tmp_path / name, values, "%d")
+
+    def result(name, **options):
+        return facetui.scores([tmp_path / "gen", tmp_path / name], **options).results[0]
+
+    assert result("counts").figures == result("imp").figures
+    assert result("short").counts["impostor"] == 400
+    with pytest.raises(facetui.FacetuiError, match="--no-histogram or --histogram"):
+        result("sparse")
+    assert result("sparse", histogram=True).counts["impostor"] == 1500
+    assert result("sparse", histogram=False).counts["impostor"] == len(files["sparse"])
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_candidate_lists_and_their_true_pairs_give_ranks(tmp_path, order):
+    lists = "1 1 0.9\n1 2 0.5\n1 3 0.1\n2 1 0.6\n2 2 0.55\n2 3 0.2\n3 1 0.3\n4 1 0.2\n4 2 0.1\n"
+    (tmp_path / "true.txt").write_text("1 1\n2 2\n3 3\n")
+    (result,) = facetui.scores([score_file(tmp_path, lists), tmp_path / "true.txt"][::order]).results
+    assert result.rankings.rank.tolist() == [1, 2, 3, 0]  # the third's own is not listed; the fourth has none
