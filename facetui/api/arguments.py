@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image
 
 from facetui.engine.alignment.loading import nothing_readable
 from facetui.engine.core.errors import FacetuiError, FacetuiWarning
 from facetui.engine.core.files import StrPath
 from facetui.engine.data.dataset import Dataset, InMemory, Skipped, open_dataset
+from facetui.engine.data.images import from_pillow
 from facetui.engine.data.names import person_name
 from facetui.engine.data.samples import Source
+from facetui.engine.data.stacks import channels_last, pictures_in
 
 if TYPE_CHECKING:
     from facetui.engine.recognition.model import Model
@@ -37,27 +39,36 @@ def tell(notice: Notice, skipped: Iterable[Skipped] = (), doubts: Iterable[Skipp
         notice(f"{path}: {reason}")
 
 
-def each_of(pictures: Pictures) -> list[Source]:
-    """An array of three axes is a stack, unless the last has the length of a colour."""
+def each_of(pictures: Pictures, count: int | None = None) -> list[Source]:
+    """The paths and arrays in an argument. `count` is how many are expected, which can settle a shape."""
     if isinstance(pictures, str | os.PathLike):
         return [pictures]
-    if isinstance(pictures, np.ndarray) and pictures.dtype.kind in "OU" and pictures.ndim == 1:
-        pictures = pictures.tolist()
-    if isinstance(pictures, np.ndarray) and (
-        pictures.ndim < 3 or (pictures.ndim == 3 and pictures.shape[2] <= 4)
-    ):
-        return [pictures]
-    if not isinstance(pictures, Iterable):
-        return [_as_array(pictures)]
-    return [each if isinstance(each, str | os.PathLike) else _as_array(each) for each in pictures]
+    if hasattr(pictures, "__array__") or not isinstance(pictures, Iterable):
+        array = _as_array(pictures)
+        if isinstance(pictures, Image.Image):
+            return [array]
+        if array.dtype.kind not in "OU" or array.ndim != 1:
+            return list(pictures_in(array, count))
+        pictures = array.tolist()
+    return [each if isinstance(each, str | os.PathLike) else _one_picture(each) for each in pictures]
+
+
+def _one_picture(picture: object) -> NDArray[Any]:
+    array = _as_array(picture)
+    return pictures_in(array)[0] if array.ndim == 1 else channels_last(array)
 
 
 def _as_array(picture: object) -> NDArray[Any]:
-    if not isinstance(picture, Image.Image):
+    if isinstance(picture, Image.Image):
+        return np.asarray(from_pillow(picture))
+    try:
         return np.asarray(picture)
-    upright = ImageOps.exif_transpose(picture)
-    is_coded = upright.mode in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV")  # as palette indices or inks
-    return np.asarray(upright.convert("RGBA") if is_coded else upright)
+    except ValueError:
+        raise FacetuiError("a picture's rows must all have the same length") from None
+    except (TypeError, RuntimeError):  # a tensor on a GPU, or one that records gradients
+        raise FacetuiError(
+            "numpy cannot read this picture; give a tensor as .detach().cpu().float()"
+        ) from None
 
 
 def name_of(label: object) -> str:
@@ -89,7 +100,8 @@ def model_of(model: "Model | StrPath") -> "Model":
 def labelled(pictures: Pictures, names: Names | None, person: str | None) -> Dataset:
     """A data set from its path, or from pictures and a name for each."""
     if names is not None:
-        return InMemory.of(each_of(pictures), names_of(names))
+        people = names_of(names)
+        return InMemory.of(each_of(pictures, len(people)), people)
     if not isinstance(pictures, str | os.PathLike):
         raise FacetuiError("pictures that are not a folder or a list file need `names`, one for each")
     path: StrPath = pictures
@@ -97,7 +109,7 @@ def labelled(pictures: Pictures, names: Names | None, person: str | None) -> Dat
 
 
 def one_of(picture: Source) -> Source:
-    if len(found := each_of(picture)) != 1:
+    if len(found := each_of(picture, 1)) != 1:
         raise FacetuiError(f"one picture is needed here, not {len(found)}")
     return found[0]
 

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
@@ -135,6 +136,7 @@ def _open_closed_streams() -> None:
 
 def main() -> NoReturn:
     _open_closed_streams()
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # facetui reports what matters about a picture itself
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -54,15 +54,17 @@ class Kind(Enum):
 _USUAL_PICTURES = {
     "Jpeg": re.compile(rb"\xff\xd8\xff"),
     "Png": re.compile(rb"\x89PNG\r\n\x1a\n"),
-    "Ppm": re.compile(rb"P[1-6](\s*#|\s+\d+\s*#|\s+\d+\s+\d+[\s#])"),
+    "Ppm": re.compile(rb"P[1-6](\s+\d+){0,2}\s*#|P[1-6]\s+\d+\s+\d+\s+\d+([\s#]|$)|P4\s+\d+\s+\d+\s(?!P\d)"),
     "Tga": re.compile(rb"(?s).(\0[\2\3\12\13]\0{5}|\x01[\1\11].{4}[\17\20\30\40]).{8}[\1\10\20\30\40]"),
 }
 # Kinds that neither `filetype` nor Pillow knows, or that they take for another.
 _ZIP_MEMBER = rb"PK\x03\x04.{26}"
+_HEIF = rb".{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)"
 _SIGNATURES = {
     Kind.MODEL: re.escape(MODEL_MAGIC),
-    Kind.CAMERA_RAW: rb"II\*\0.{4}CR|II(R[OS]|U\0|.{4}HEAPCCDR)|MMOR|FUJIFILMCCD|FOVb|\0MRM|.{4}ftypcrx ",
-    Kind.PICTURE: rb".{4}ftyp(hei[cxms]|hev[cx]|m[is]f1|avi[fs])|/\* XPM \*/|#define \S+_width|SIMPLE  =",
+    Kind.CAMERA_RAW: rb"II\*\0.{4}CR|II(R[OS].\0|U\0|.{4}HEAPCCDR)|MMOR\0|FUJIFILMCCD|FOVb.\0"
+    rb"|\0MRM|.{4}ftypcrx ",
+    Kind.PICTURE: _HEIF + rb"|.{4}ftypavi[fs]|/\* XPM \*/|#define \S+_width|SIMPLE  =",
     Kind.OFFICE: _ZIP_MEMBER + rb"(\[Content_Types|_rels/|xl/|word/|docProps/|mimetype)|\xd0\xcf\x11\xe0",
     Kind.NPY: rb"\x93NUMPY",
     Kind.NPZ: _ZIP_MEMBER + rb"[\w .-]+\.npy",
@@ -75,7 +77,7 @@ _SIGNATURES = {
     Kind.PDF: rb"%PDF-|%!PS|\xc5\xd0\xd3\xc6",
     Kind.HTML: rb"(\xef\xbb\xbf)?\s*(?i:<!doctype html|<html)",
     Kind.LFS_POINTER: rb"version https://git-lfs",
-    Kind.VIDEO: rb".{4}(ftyp(?!M4A)|moov|mdat)|\x1aE\xdf\xa3|G.{187}G.{187}G.{187}G.*\0",
+    Kind.VIDEO: rb"(.{4}ftyp(?!M4A)|.{4}moov|.{4}mdat).*\0|\x1aE\xdf\xa3|G.{187}G.{187}G.{187}G.*\0",
 }
 _COMPRESSIONS = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d(1AY|\x17rE)", "lzma": rb"\xfd7zXZ"}
 _OTHER_ARCHIVES = ("7z", "rar", "zst", "lz", "lz4", "Z", "cab")
@@ -117,6 +119,11 @@ def head_of(stream: IO[bytes]) -> bytes:
 def usual_picture_format(head: bytes) -> str | None:
     """Jpeg, Png, Ppm or Tga, as Pillow's plugins are named; None for any other file."""
     return next((name for name, start in _USUAL_PICTURES.items() if start.match(head)), None)
+
+
+def is_heic(head: bytes) -> bool:
+    """AVIF, which Pillow reads by itself, shares the container."""
+    return re.match(_HEIF, head, re.DOTALL) is not None and b"avif" not in head[:64]
 
 
 def decompressed(stream: IO[bytes]) -> BinaryIO:

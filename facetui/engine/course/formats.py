@@ -10,6 +10,7 @@ import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import Kind, kind_of_stream
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE, require_memory
 from facetui.engine.core.outputs import OutputKind
@@ -17,7 +18,7 @@ from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import Size
 from facetui.engine.core.writing import replacing
 from facetui.engine.course.faces import course_recipe
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
+from facetui.engine.data.sources import open_file
 from facetui.engine.recognition.facespace import FaceSpace
 
 _INT = struct.Struct("<i")
@@ -127,12 +128,15 @@ def _face_record(size: Size) -> np.dtype[np.void]:
 def _opened(path: StrPath, kind: str, flag: str) -> Iterator[tuple[BinaryIO, int]]:
     """The file and its length. A ValueError raised while reading it says what is wrong with it."""
     with explained("read", path), open_file(resolve(path)) as stream:
-        head, length = stream.read(HEAD_BYTES), stream.seek(0, os.SEEK_END)
+        length = stream.seek(0, os.SEEK_END)
         stream.seek(0)
         try:
             yield stream, length
         except ValueError as error:
-            why = mistaken_kind(head) or f"{error}; check the order of the arguments, or write it with {flag}"
+            why = f"{error}; check the order of the arguments, or write it with {flag}"
+            # These formats have no signature, so a whole one can pass for text or a TGA.
+            if (found := kind_of_stream(stream)) not in (Kind.BINARY, Kind.EMPTY, Kind.TEXT, Kind.PICTURE):
+                why = found.advice
             raise FacetuiError(f"{os.fspath(path)} is not a whole {kind} file: {why}") from None
 
 

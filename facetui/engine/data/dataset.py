@@ -1,6 +1,7 @@
 """Data sets: which pictures there are and whose they are. Nothing is decoded here."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Self
 import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_FACES
 from facetui.engine.core.paths import SAMPLE, resolve
@@ -19,6 +21,7 @@ from facetui.engine.data.lists import listed_paths, prefix, read_list
 from facetui.engine.data.names import (
     ARCHIVE_EXTENSIONS,
     PICTURE_EXTENSIONS,
+    VIDEO_EXTENSIONS,
     composed,
     extension,
     guess_person,
@@ -27,7 +30,7 @@ from facetui.engine.data.names import (
     person_finder,
 )
 from facetui.engine.data.samples import Sample, Source
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
+from facetui.engine.data.sources import archive_at, kind_at
 
 __all__ = [
     "Dataset",
@@ -39,8 +42,6 @@ __all__ = [
     "resolve",
     "sources",
 ]
-
-_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"GIF87a", b"GIF89a")
 
 
 @dataclass(frozen=True)
@@ -91,19 +92,19 @@ def sources(dataset: Dataset) -> list[Source]:
 
 
 def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool = True) -> Dataset:
-    """List a folder, a list file, `@sample` or one picture. `person` is the pattern of --person.
+    """List a folder, an archive, a list file, `@sample` or one picture. `person` is the pattern of --person.
 
     Unless `labelled`, no sample has a person, and none is left out for its place among the folders.
     """
     given, path = os.fspath(source), resolve(source)
-    folder = os.path.isdir(path)  # noqa: PTH112 (Path takes "" for the working directory)
-    single = not folder and _is_picture(path)
+    kind = _dataset_kind(path)
+    single = kind is Kind.PICTURE
     find_people = labelled and person is None
     notes: list[str] = []
     skipped: list[Skipped] = []
-    if folder:
+    if kind is Kind.FOLDER:
         root = prefix(path)
-        tree, skipped = walk(root or os.curdir)
+        tree, skipped = walk(str(Path(root)))
         if not tree:
             raise FacetuiError(_no_pictures(given, path))
         samples = _laid_out(root, tree, notes, skipped) if find_people else _unnamed(root, tree)
@@ -127,23 +128,16 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
     )
 
 
-def _is_picture(path: str) -> bool:
-    """Whether a file is a picture and not a list. One that is plainly neither is an error."""
-    with explained("read", path), open_file(path) as stream:
-        head = stream.read(HEAD_BYTES)
-    if extension(path) in PICTURE_EXTENSIONS or head.startswith(_SIGNATURES):
-        return True
-    if kind := mistaken_kind(head):
-        raise FacetuiError(f"{path} is not a data set or a picture: {kind}")
-    if extension(path) in ("csv", "tsv", "txt"):
-        return False
-    from facetui.engine.data.images import ImageError, read_image
-
-    try:
-        read_image(path, at_least=(1, 1))
-    except ImageError:
-        return False
-    return True
+def _dataset_kind(path: str) -> Kind:
+    """FOLDER (which an archive stands for), PICTURE, or TEXT for a list. Any other kind is an error."""
+    kind = kind_at(path)
+    if kind in (Kind.FOLDER, Kind.ARCHIVE, Kind.MATLAB):
+        return Kind.FOLDER
+    if kind in (Kind.PICTURE, Kind.CAMERA_RAW) or extension(path) in PICTURE_EXTENSIONS:
+        return Kind.PICTURE  # if it is none, decoding it says why
+    if kind in (Kind.TEXT, Kind.EMPTY, Kind.COMPRESSED):
+        return Kind.TEXT
+    raise FacetuiError(f"{path} is not a data set or a picture: {kind.advice}")
 
 
 def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | None) -> list[Sample]:
@@ -158,7 +152,7 @@ def _laid_out(root: str, tree: Tree, notes: list[str], skipped: list[Skipped] | 
             reason = "it lies outside the layout of the other pictures; move it among its person's"
             skipped += [Skipped(folder + name, reason) for name in tree[place]]
         else:
-            own = _own_name(folder)
+            own = re.sub(r"(?i)(?<=.)\.(zip|tgz|tar(\.\w+)?)$", "", _own_name(folder))
             people = [guess_person(name) for name in tree[place]]
             if None in people:
                 notes.append(f"pictures with a camera's names were taken to be of {own}, after their folder")
@@ -234,10 +228,16 @@ def _own_name(path: str) -> str:
 
 def _no_pictures(given: str, path: str) -> str:
     with explained("read", given):
-        names = sorted(item.name for item in Path(path).iterdir())
+        if inside := archive_at(path):
+            names = sorted("/".join(parts) for parts in inside[0].under(inside[1]))
+        else:
+            names = sorted(item.name for item in Path(path).iterdir())
     for name in names:
-        if extension(name) in ARCHIVE_EXTENSIONS:
-            return f"{given} holds no pictures, but an archive, {name}; unpack it first"
+        if extension(name) in (*ARCHIVE_EXTENSIONS, "mat"):
+            mend = "unpack it first" if inside else "give that file"
+            return f"{given} holds no pictures, but an archive, {name}; {mend}"
         if extension(name) in ("csv", "tsv"):
-            return f"{given} holds no pictures; if {name} in it lists some, give that file"
+            return f"{given} holds no pictures; if {name} in it lists some, give {Path(given, name)}"
+        if extension(name) in VIDEO_EXTENSIONS:
+            return f"{given} holds no pictures, but a video, {name}; {Kind.VIDEO.mend}"
     return f"{given} holds no pictures; give a folder that has a folder of pictures for each person"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from facetui.engine.core.files import explained
 from facetui.engine.data.names import guess_person, is_hidden, may_be_picture, natural_key, person_name
+from facetui.engine.data.sources import archive_at
 
 Place = tuple[str, ...]
 """A folder, as the names that lead to it from the data set's own."""
@@ -36,8 +37,14 @@ class Role(Enum):
 def walk(root: str) -> tuple[Tree, list[Skipped]]:
     """Every file under `root` that may be a picture. Links are followed, but no folder is entered twice."""
     tree: Tree = {}
-    skipped = []
+    skipped: list[Skipped] = []
     with explained("read", root):
+        if inside := archive_at(root):
+            archive, folder = inside
+            for *within, name in archive.under(folder):
+                if may_be_picture(name) and not any(map(is_hidden, (*within, name))):
+                    tree.setdefault(tuple(within), []).append(name)
+            return tree, []
         os.scandir(root).close()
     real = os.path.realpath(root)
     seen = {str(parent) for parent in Path(real).parents}

@@ -1,8 +1,9 @@
 """Pictures from files and arrays, as a viewer shows them: upright, opaque, 8 bits, grey or RGB."""
 
 import io
-import re
 import warnings
+from contextlib import suppress
+from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -10,14 +11,24 @@ from numpy.typing import ArrayLike
 from PIL import Image, ImageFile, UnidentifiedImageError
 
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import (
+    NOT_PICTURES,
+    Kind,
+    head_of,
+    is_heic,
+    kind_of_stream,
+    usual_picture_format,
+)
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
 from facetui.engine.core.paths import resolve
+from facetui.engine.data.depth import declared_bits, eight_bit_grey, loaded, top_bits
 from facetui.engine.data.samples import Source
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
+from facetui.engine.data.sources import open_file
 
 _ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
-_ORIENTATION, _BITS_PER_SAMPLE, _PHOTOMETRIC = 274, 258, 262
+_ORIENTATION = 274
+_TGA_ALPHA_BITS = 0x0F  # of the header's descriptor byte
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -27,10 +38,7 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-# Pillow runs Ghostscript for EPS, also inside IPTC, and only recognises the others.
-_NOT_PICTURES = {"EPS", "IPTC", "BUFR", "GRIB", "HDF5", "MPEG", "WMF"}
 _TOO_LARGE = f"it has more than the limit of {MAX_IMAGE_PIXELS // 10**6} million pixels; shrink it first"
-_QUIET = ("ignore", None, Warning, re.compile(r"PIL\."), 0)
 
 
 class ImageError(FacetuiError):
@@ -63,14 +71,15 @@ def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> 
 def read_image(path: StrPath, *, at_least: tuple[int, int] | None = None, grey: bool = False) -> Decoded:
     """Decode a picture of any format. A large JPEG may come smaller, but still `at_least` (width, height)."""
     path = resolve(path)
-    _silence_pillow()
     try:
         with open_file(path) as stream:
             return _decode(stream, at_least, grey)
     except FacetuiError as error:
         raise ImageError(path, str(error)) from None
-    except Image.DecompressionBombError:
-        raise ImageError(path, _TOO_LARGE) from None
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        limit = (Image.MAX_IMAGE_PIXELS or 0) * (2 if isinstance(error, Image.DecompressionBombError) else 1)
+        lowered = "it has more pixels than PIL.Image.MAX_IMAGE_PIXELS allows; shrink it, or raise that limit"
+        raise ImageError(path, lowered if limit < MAX_IMAGE_PIXELS else _TOO_LARGE) from None
     except MemoryError:
         raise ImageError(path, "there is not enough memory to decode it; shrink it first") from None
     except Exception as error:  # Pillow's decoders raise a dozen kinds on damaged files
@@ -82,7 +91,7 @@ def read_image(path: StrPath, *, at_least: tuple[int, int] | None = None, grey: 
 def from_array(array: ArrayLike) -> Image.Image:
     """The picture in an array of shape (height, width), or (height, width, 1, 3 or 4) in RGB(A) order.
 
-    Values are bool, uint16 from 0 to 65535, floats from 0 to 1, or any numbers from 0 to 255.
+    Values are bool, uint16 of any depth, floats from 0 to 1, or any numbers from 0 to 255.
     """
     try:
         values = np.asarray(array)
@@ -98,15 +107,22 @@ def from_array(array: ArrayLike) -> Image.Image:
         raise FacetuiError(f"cannot use the array: {_TOO_LARGE}")
     if values.dtype.kind not in "buif":
         raise FacetuiError(f"a picture holds numbers, not {values.dtype}")
-    if values.dtype != np.uint8:
+    if values.dtype.kind == "u" and values.itemsize == 2:
+        values = top_bits(values)
+    elif values.dtype != np.uint8:
         values = np.rint(values.astype(np.float32) * (255 / _white(values))).clip(0, 255).astype(np.uint8)
     return _displayed(Image.fromarray(values), grey=False)
 
 
+def from_pillow(image: Image.Image) -> Image.Image:
+    """A caller's Pillow image of any mode, upright and in mode L or RGB."""
+    from PIL import ImageOps
+
+    return _displayed(ImageOps.exif_transpose(image), grey=False)
+
+
 def _white(values: np.ndarray) -> int:
     """The value that stands for white in an array that does not say."""
-    if values.dtype.kind == "u" and values.itemsize == 2:
-        return 65535
     low, high = float(values.min()), float(values.max())
     white = 1 if values.dtype.kind in "bf" and high < 2 else 255
     slack = white / 1000  # resampling leaves floats a rounding error past their range
@@ -115,15 +131,8 @@ def _white(values: np.ndarray) -> int:
     raise FacetuiError(f"a picture's values run from {low:g} to {high:g}; scale them to 0-1 or 0-255")
 
 
-def _silence_pillow() -> None:
-    """Keep a filter for Pillow's warnings in front. `warnings.catch_warnings` is not safe among threads."""
-    if not warnings.filters or warnings.filters[0] != _QUIET:
-        warnings.filterwarnings("ignore", module=r"PIL\.")
-
-
 def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> Decoded:
-    head = stream.read(HEAD_BYTES)
-    stream.seek(0)
+    head = head_of(stream)
     file = _identify(stream, head)
     width, height = file.size
     if width * height > MAX_IMAGE_PIXELS:
@@ -134,53 +143,54 @@ def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> D
         need = at_least[::-1] if _orientation(file) > 4 else at_least
         if width >= 2 * need[0] > 0 and height >= 2 * need[1] > 0:
             file.draft("L" if grey else None, need)
-    file.load()
+    bits = declared_bits(file)
+    image = loaded(file, stream)
     if file.format != "JPEG":  # Pillow turns a TIFF upright as it loads, and drops the tag
         width, height = file.size
-    image: Image.Image = file
-    if (
-        file.format == "TGA" and file.mode in ("LA", "RGBA") and not head[17] & 0x0F
-    ):  # it declares no alpha bits
+    if file.format == "TGA" and file.mode in ("LA", "RGBA") and not head[17] & _TGA_ALPHA_BITS:
         image = file.convert(file.mode[:-1])
-    image = _displayed(image, grey)
+    image = _displayed(image, grey, bits)
     if (orientation := _orientation(file)) in _TURNS:
         image = image.transpose(_TURNS[orientation])
     return Decoded(image, (height, width) if orientation > 4 else (width, height))
 
 
 def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
-    """Read the header. A common format goes straight to its plugin, since importing them all is slow."""
-    if head.startswith(b"\xff\xd8\xff"):
-        import PIL.JpegImagePlugin
-
-        return PIL.JpegImagePlugin.JpegImageFile(stream)
-    if head.startswith(b"\x89PNG\r\n\x1a\n"):
-        import PIL.PngImagePlugin
-
-        return PIL.PngImagePlugin.PngImageFile(stream)
-    if re.match(rb"P[1-6]\s", head):
-        import PIL.PpmImagePlugin
-
-        return PIL.PpmImagePlugin.PpmImageFile(stream)
-    if re.match(rb".(\0[\2\3\12\13]\0{5}|\x01[\1\11].{4}[\20\30\40]).{8}[\10\20\30\40]", head, re.DOTALL):
-        import PIL.TgaImagePlugin  # TGA has no signature, and Pillow can take one for an icon
-
-        return PIL.TgaImagePlugin.TgaImageFile(stream)
-    if not head:
-        raise FacetuiError("the file is empty")
-    if kind := mistaken_kind(head):
-        raise FacetuiError(kind)
+    """Read the header. A usual format goes straight to its plugin, since importing them all is slow."""
+    if name := usual_picture_format(head):
+        plugin = import_module(f"PIL.{name}ImagePlugin")
+        return _within_pillows_limit(getattr(plugin, f"{name}ImageFile")(stream))
+    if is_heic(head):
+        try:
+            from pillow_heif import HeifImageFile
+        except ImportError:
+            raise FacetuiError("it is a HEIC photo; to read it, run `pip install 'facetui[heic]'`") from None
+        return _within_pillows_limit(HeifImageFile(stream))
     import logging
 
     if not (logger := logging.getLogger("PIL")).handlers:  # or a damaged TIFF is reported on stderr too
         logger.addHandler(logging.NullHandler())
-    try:
-        file = Image.open(stream)
-        if file.format not in _NOT_PICTURES:
-            return file
-    except UnidentifiedImageError:
-        pass
-    raise FacetuiError("it is not a picture in a known format, or its header is damaged")
+    kind = kind_of_stream(stream)
+    if kind is Kind.PICTURE:
+        with suppress(UnidentifiedImageError):
+            if (file := Image.open(stream)).format not in NOT_PICTURES:
+                return file
+    if kind in (Kind.PICTURE, Kind.TEXT, Kind.BINARY):
+        raise FacetuiError(
+            "it is not a picture in a known format, or its header is damaged; export it as PNG"
+        )
+    raise FacetuiError(kind.advice)
+
+
+def _within_pillows_limit(file: ImageFile.ImageFile) -> ImageFile.ImageFile:
+    """Apply Image.MAX_IMAGE_PIXELS as Image.open does: a warning above it, and an error above twice it."""
+    limit, pixels = Image.MAX_IMAGE_PIXELS, file.width * file.height
+    if limit is not None and limit < pixels <= MAX_IMAGE_PIXELS:
+        if pixels > 2 * limit:
+            raise Image.DecompressionBombError
+        message = f"a picture of {pixels} pixels is over Pillow's limit of {limit}"
+        warnings.warn_explicit(message, Image.DecompressionBombWarning, Image.__file__, 0, "PIL.Image")
+    return file
 
 
 def _after_crlf_header(file: ImageFile.ImageFile, stream: BinaryIO) -> ImageFile.ImageFile:
@@ -214,10 +224,12 @@ def _orientation(file: Image.Image) -> int:
         return 1
 
 
-def _displayed(image: Image.Image, grey: bool) -> Image.Image:
+def _displayed(image: Image.Image, grey: bool, bits: int | None = None) -> Image.Image:
     """Any mode as L or RGB, with white showing through what is transparent."""
     if image.mode[0] in "IF":
-        image = _eight_bits(image)
+        image = eight_bit_grey(image, bits)
+    elif image.mode == "La":  # Pillow converts premultiplied grey to nothing else
+        image = image.convert("LA")
     mode = "L" if grey or image.mode in ("1", "L", "LA") else "RGB"
     if image.has_transparency_data:
         image = image.convert("RGBA")
@@ -229,24 +241,3 @@ def _displayed(image: Image.Image, grey: bool) -> Image.Image:
     elif image.mode == "LAB":
         image = image.convert("RGB")
     return image if image.mode == mode else image.convert(mode)
-
-
-def _eight_bits(image: Image.Image) -> Image.Image:
-    """Scale a grey picture of more than 8 bits, which Pillow's own conversion would clip."""
-    values = np.asarray(image)
-    tags = getattr(image, "tag_v2", {})
-    if image.mode.startswith("I;16") or (image.format in ("PPM", "PNG") and image.mode == "I"):
-        black, white = 0.0, 4095.0 if tags.get(_BITS_PER_SAMPLE) == (12,) else 65535.0
-    else:  # floats and 32-bit integers declare no range
-        values = np.nan_to_num(values, posinf=0, neginf=0)
-        black, high = min(float(values.min()), 0.0), float(values.max())
-        white = next((top for top in (1.0, 255.0, 65535.0) if high <= top * 1.001 and not black), high)
-    scaled = values.astype(np.float32)
-    scaled *= 255 / (white - black)
-    scaled += 0.5 - 255 * black / (white - black)
-    pixels = scaled.clip(0, 255, out=scaled).astype(np.uint8)
-    if tags.get(_PHOTOMETRIC) == 0:  # white is zero
-        pixels = 255 - pixels
-    if "transparency" in image.info:
-        pixels[values == image.info["transparency"]] = 255
-    return Image.fromarray(pixels)

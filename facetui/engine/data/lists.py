@@ -13,7 +13,9 @@ from typing import NamedTuple
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
+from facetui.engine.core.limits import MAX_FACES
 from facetui.engine.core.paths import resolve
+from facetui.engine.data.list_columns import TITLES, find_person_column
 from facetui.engine.data.names import (
     PICTURE_EXTENSIONS,
     composed,
@@ -23,6 +25,7 @@ from facetui.engine.data.names import (
     person_name,
 )
 from facetui.engine.data.samples import Sample
+from facetui.engine.data.sources import is_file, subfolders
 from facetui.engine.data.table import (
     DELIMITERS,
     TOP_ROWS,
@@ -35,11 +38,8 @@ from facetui.engine.data.table import (
     split_rows,
 )
 
-_PATH_TITLES = "path,file path,image path,img path,file,file name,image,image file,img,picture,photo"
-_PERSON_TITLES = "person,person name,identity,subject,name,full name,label,class,who,person id,subject id,id"
-_TITLES = {"path": _PATH_TITLES.split(","), "person": _PERSON_TITLES.split(",")}
 _NO_PICTURES = "lists no pictures; put a picture's path and its person on each line"
-_is_file = os.path.isfile  # a Path for each of a long list's lines would cost more than the look-up
+_PICTURE_FOLDER = re.compile(r"(?i)img|image|photo|pic|face")
 
 
 class Listed(NamedTuple):
@@ -54,7 +54,7 @@ class Finder:
 
     def __init__(self, file: str, *, here_first: bool = False) -> None:
         folder = Path(file).parent
-        near = [str(folder), str(folder / "..")]
+        near = self._near = [str(folder), str(folder / "..")]
         self._bases = [".", *near] if here_first else [*near, "."]
         self._folder = cache(lambda base, folder: prefix(Path(base, resolve(folder))))
 
@@ -63,19 +63,41 @@ class Finder:
         forward = written.replace("\\", "/")
         spellings = (forward, written, composed(forward), unicodedata.normalize("NFD", forward))
         tries = (self._under(base, spelling) for spelling in spellings for base in self._bases)
-        return next(filter(_is_file, tries), None)
+        return next(filter(is_file, tries), None)
 
     def find_all(self, written: Sequence[str]) -> list[str | None]:
         """Find many. A folder that has them all wins over a nearer one that has namesakes of some."""
         for base in self._bases:
             found: list[str | None] = []
             for text in written:
-                if not _is_file(path := self._under(base, text.replace("\\", "/"))):
+                if not is_file(path := self._under(base, text.replace("\\", "/"))):
                     break
                 found.append(path)
             else:
                 return found
         return [self.find(text) for text in written]
+
+    def look_beside(self, written: Sequence[str]) -> list[str]:
+        """The nearest folders beside the file that hold these paths. If only one does, paths start there.
+
+        Of the folders beside the file's own, only those named like Img or photos are entered.
+        """
+        own, parent = self._near
+        for top in (own, parent):
+            folders = [f"{top}/{name}" for name in subfolders(top) if not is_hidden(name)]
+            if top == parent:
+                folders = [folder for folder in folders if _PICTURE_FOLDER.match(Path(folder).name)]
+            folders += [f"{folder}/{name}" for folder in folders for name in subfolders(folder)]
+            counts = {
+                folder: sum(is_file(self._under(folder, text.replace("\\", "/"))) for text in written)
+                for folder in folders
+            }
+            if most := max(counts.values(), default=0):
+                holders = [folder for folder, count in counts.items() if count == most]
+                if len(holders) == 1:
+                    self._bases = holders
+                return [prefix(folder) for folder in holders]
+        return []
 
     def _under(self, base: str, written: str) -> str:
         if written.startswith("@"):
@@ -106,7 +128,7 @@ def read_list(
 ) -> list[Listed]:
     """The lines of a list, in order. What had to be assumed is added to `notes`."""
     finder = Finder(path, here_first=here_first)
-    rows, column = _rows_and_path_column(path, finder)
+    rows, column = _rows_and_path_column(path, finder, notes)
     start = next(
         (at for at, row in enumerate(rows) if _is_path(row.cell(column)) or finder.find(row.cell(column))), 0
     )
@@ -115,7 +137,7 @@ def read_list(
     rows = [row for row in rows[start:] if row.cells != repeated and not _is_litter(row.cell(column))]
     if not rows:
         raise FacetuiError(f"{path} {_NO_PICTURES}")
-    person_column = _person_column(path, above, rows, column, notes) if labelled else None
+    person_column = find_person_column(path, above, rows, column, notes) if labelled else None
     titles = _attribute_titles(above, rows, {column, person_column})
     written = [row.cell(column) for row in rows]
     found = finder.find_all(written)
@@ -132,7 +154,7 @@ def read_list(
     return listed
 
 
-def _rows_and_path_column(path: str, finder: Finder) -> tuple[list[Row], int]:
+def _rows_and_path_column(path: str, finder: Finder, notes: list[str]) -> tuple[list[Row], int]:
     """Split the file in the way that finds the most pictures: a comma or a space may be part of a path."""
     exists = cache(lambda cell: bool(cell and finder.find(cell)))
     tops: dict[str, list[Row]] = {}
@@ -143,7 +165,15 @@ def _rows_and_path_column(path: str, finder: Finder) -> tuple[list[Row], int]:
             with suppress(FacetuiError):  # quotes that are wrong for one delimiter may be right for another
                 for row in islice(split_rows(stream, delimiter, path), TOP_ROWS):
                     top.append(row)
+        cells = dict.fromkeys(cell for top in tops.values() for row in top for cell in row.cells)
+        if not any(map(exists, cells)):
+            _look_beside(path, finder, [cell for cell in cells if _is_path(cell)], notes)
+            exists.cache_clear()
         delimiter = max(tops, key=lambda each: sum(any(map(exists, row.cells)) for row in tops[each]))
+        titles = next((at for at, row in enumerate(tops[delimiter]) if any(map(exists, row.cells))), 0)
+        stream.seek(0)
+        if next(islice(filter(str.strip, stream), titles + MAX_FACES, None), None):
+            raise FacetuiError(f"{path} has more than the limit of {MAX_FACES:,} pictures; use a part of it")
         stream.seek(0)
         rows = [row for row in split_rows(stream, delimiter, path) if not _is_comment(row, finder)]
     if delimiter == " ":  # `path First Last`
@@ -157,29 +187,15 @@ def _rows_and_path_column(path: str, finder: Finder) -> tuple[list[Row], int]:
     raise FacetuiError(f"{path} {_NO_PICTURES}")
 
 
-def _person_column(path: str, above: list[Row], rows: list[Row], column: int, notes: list[str]) -> int | None:
-    """The column that the header names, else the one after the paths; None in a list of paths alone."""
-    filled = {at for row in rows for at, cell in enumerate(row.cells) if cell} - {column}
-    header = above[-1] if above else Row(0, [])
-    others = Row(header.line, ["" if at == column else title for at, title in enumerate(header.cells)])
-    if titled := find_header([others], {"person": _TITLES["person"]}):
-        if wide := next((row for row in rows if len(row.cells) > len(header.cells)), None):
-            raise line_error(
-                path, wide, "it has more cells than the header; put quotes around a name with a comma"
-            )
-        return titled.columns["person"]
-    if find_header([header], {"path": _TITLES["path"]}):
-        filled = {at for at in filled if at > column or header.cell(at)}  # not pandas's row numbers
-        if len(filled) > 1:
-            raise line_error(
-                path, header, "cannot tell which column holds the people; give it the title `person`"
-            )
-    elif above:
-        notes.append(f"the list starts at line {rows[0].line}; what is above was taken for a title")
-    person = min(filled, key=lambda at: (at < column, abs(at - column)), default=None)
-    if person is not None and len(filled) > 1:
-        notes.append(f"the people were taken from column {person + 1}; a header can name another `person`")
-    return person
+def _look_beside(path: str, finder: Finder, written: list[str], notes: list[str]) -> None:
+    """CelebA's lists, among others, have bare file names, with the pictures in a folder of their own."""
+    folders = finder.look_beside(written) if written else []
+    if len(folders) > 1:
+        raise FacetuiError(
+            f"the pictures of {path} are in both {folders[0]} and {folders[1]}; move the list into one"
+        )
+    if folders:
+        notes.append(f"the list's pictures were found in {folders[0]}")
 
 
 def _attribute_titles(above: list[Row], rows: list[Row], used: set[int | None]) -> dict[str, int]:
@@ -199,7 +215,7 @@ def _is_path(cell: str) -> bool:
 def _is_comment(row: Row, finder: Finder) -> bool:
     """A line that starts with #, unless it is a file's name, a numbered row or a header."""
     first = row.cells[0]
-    if not first.startswith("#") or finder.find(first) or find_header([row], _TITLES):
+    if not first.startswith("#") or finder.find(first) or find_header([row], TITLES):
         return False
     return not (re.fullmatch(r"#\d+", first) and len(row.cells) > 1)
 

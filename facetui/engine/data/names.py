@@ -11,14 +11,16 @@ _PICTURES = (
     "pfm pgm png pnm ppm psd qoi ras sgi tga tif tiff webp"
 )
 _ARCHIVES = "7z bz2 gz rar tar tgz xz zip zst"
+_VIDEOS = "avi m4v mkv mov mp4 mpeg mpg webm wmv"
 _OTHERS = (
-    "aae avi bad bak bat c cfg cpp csv dat db dll doc docx exe eye face h h5 htm html identifier info "
-    "ini ipynb json lnk log lst m mat md mkv model mov mp3 mp4 npy npz ods onnx part pdf pickle pkl "
+    "aae bad bak bat c cfg cpp csv dat db dll doc docx exe eye face h h5 htm html identifier info "
+    "ini ipynb json lnk log lst m mat md model mp3 npy npz ods onnx part pdf pickle pkl "
     "pt pth pts py pyc rst rtf sh svg tmp toml tsv txt url user wav xls xlsx xml xmp yaml yml"
 )
 PICTURE_EXTENSIONS = frozenset(_PICTURES.split())
 ARCHIVE_EXTENSIONS = frozenset(_ARCHIVES.split())
-_LITTER_EXTENSIONS = ARCHIVE_EXTENSIONS.union(_OTHERS.split())
+VIDEO_EXTENSIONS = frozenset(_VIDEOS.split())
+_LITTER_EXTENSIONS = ARCHIVE_EXTENSIONS.union(VIDEO_EXTENSIONS, _OTHERS.split())
 _LITTER = r"(read_?me|licen[cs]e|copying|makefile|changelog|(md5|sha\d*)sums)\b.*|icon\r|.*~"
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found"})
 

@@ -1,5 +1,6 @@
 """One score file as columns: its layout from the top rows, then every row at numpy's speed."""
 
+import io
 import math
 import re
 from array import array
@@ -190,10 +191,13 @@ def _read_clean(
     for column in layout.text.values():
         types[column] = np.intp
     stream.seek(0)
+    is_plain = isinstance(stream.buffer, io.BufferedReader)  # a large file, neither compressed nor archived
     table = np.loadtxt(
         # numpy reads a path in blocks and a stream by lines, but it unpacks paths with some other endings.
-        Path(resolve(path)).absolute() if extension(path) in ("csv", "tsv", "txt", "") else stream,
-        encoding="utf-8-sig",
+        Path(resolve(path)).absolute()
+        if is_plain and extension(path) in ("csv", "tsv", "txt", "")
+        else stream,
+        encoding=stream.encoding,
         dtype=[(str(column), kind) for column, kind in enumerate(types)],
         delimiter=layout.delimiter or None,
         converters={column: books[field].__getitem__ for field, column in layout.text.items()},

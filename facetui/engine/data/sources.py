@@ -1,46 +1,90 @@
-"""Finding and opening the file that a user named, and saying what it is when it is of the wrong kind."""
+"""Opening the file that a user named. A path may lead into an archive, as faces.zip/ana/1.png does."""
 
 import errno
 import io
 import os
-import re
 import stat
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-HEAD_BYTES = 512
+from facetui.engine.core.filekinds import Kind, kind_of_stream
+from facetui.engine.core.files import explained
+
+if TYPE_CHECKING:
+    from facetui.engine.data.archives import Archive
+
 _SMALL_FILE = 1 << 16  # read in one call, which is quicker than a decoder's many seeks
-
-# What users hand over by mistake, by how the file starts.
-_KINDS = {
-    rb"FACETUI\0": "a facetui model; give it where a command asks for MODEL",
-    rb"PK\x03\x04.{26}(\[Content_Types|_rels/|xl/|docProps/|mimetype)|\xd0\xcf\x11\xe0": (
-        "a spreadsheet or another office document; save a table as CSV UTF-8"
-    ),
-    rb"\x93NUMPY|PK\x03\x04.{26}\w+\.npy": "a numpy file; `facetui scores` reads embeddings from an .npz",
-    rb"PK[\3\5][\4\6]|\x1f\x8b|BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!|\x28\xb5\x2f\xfd|.{257}ustar": (
-        "an archive; unpack it first"
-    ),
-    rb"%PDF-|%!PS|\xc5\xd0\xd3\xc6": "a PDF or PostScript document; export its pictures as PNG or JPEG",
-    rb".{4}ftyp(hei[cxms]|hev[cx]|m[is]f1)": "a HEIC photo; convert it to JPEG",
-    rb"version https://git-lfs": "a Git LFS pointer; fetch the real file with `git lfs pull`",
-}
 
 
 def open_file(path: str) -> BinaryIO:
-    """An ordinary file, open for reading. Anything else is an OSError: a pipe or a device may never end."""
+    """An ordinary file or an archive's member, open for reading.
+
+    Anything else is an OSError: a pipe or a device may never end.
+    """
     if "\0" in path:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
-    status = os.stat(path)  # noqa: PTH116 (making a Path costs more than opening the file)
+    try:
+        status = os.stat(path)  # noqa: PTH116 (making a Path costs more than opening the file)
+    except NotADirectoryError:
+        if not (inside := archive_at(path)):
+            raise
+        archive, member = inside
+        return io.BytesIO(archive.read(member))
     if not stat.S_ISREG(status.st_mode):
-        kind = "a folder" if stat.S_ISDIR(status.st_mode) else "a pipe or a device"
-        raise OSError(errno.EINVAL, f"it is {kind}, not a file")
+        kind = Kind.FOLDER if stat.S_ISDIR(status.st_mode) else Kind.DEVICE
+        raise OSError(errno.EINVAL, f"it is {kind.noun}, not a file")
     if status.st_size > _SMALL_FILE:
         return Path(path).open("rb")
     with io.FileIO(path) as file:
         return io.BytesIO(file.read(status.st_size))
 
 
-def mistaken_kind(head: bytes) -> str | None:
-    """For the first HEAD_BYTES of a file that is neither a picture nor text: "it is <what>; <what to do>"."""
-    return next((f"it is {kind}" for start, kind in _KINDS.items() if re.match(start, head, re.DOTALL)), None)
+def is_file(path: str) -> bool:
+    """Whether `open_file` would find a file there."""
+    try:
+        try:
+            return stat.S_ISREG(os.stat(path).st_mode)  # noqa: PTH116
+        except NotADirectoryError:
+            inside = archive_at(path)
+            return inside is not None and inside[1] in inside[0].members
+    except (OSError, ValueError):
+        return False
+
+
+def kind_at(path: str) -> Kind:
+    """The kind of what is at a path, in an archive or not. If it cannot be read, that is a FacetuiError."""
+    if os.path.isdir(path):  # noqa: PTH112 (Path takes "" for the working directory)
+        return Kind.FOLDER
+    with explained("read", path):
+        try:
+            with open_file(path) as stream:
+                return kind_of_stream(stream)
+        except IsADirectoryError:
+            return Kind.FOLDER
+
+
+def subfolders(path: str) -> list[str]:
+    """The names of the folders in a folder, in an archive or not; none if it cannot be listed."""
+    try:
+        if inside := archive_at(path):
+            archive, folder = inside
+            return sorted({parts[0] for parts in archive.under(folder) if len(parts) > 1})
+        with os.scandir(path) as items:
+            return sorted(item.name for item in items if item.is_dir())
+    except OSError:
+        return []
+
+
+def archive_at(path: str) -> "tuple[Archive, str] | None":
+    """The archive that a path names or leads into, and the rest of the path. None for any other path."""
+    file = path
+    while not os.path.exists(file):  # noqa: PTH110
+        file = file.rpartition("/")[0]
+        if not file:
+            return None
+    if not os.path.isfile(file):  # noqa: PTH113
+        return None
+    from facetui.engine.data.archives import member_name, open_archive
+
+    archive = open_archive(file)
+    return (archive, member_name(path[len(file) :])) if archive else None

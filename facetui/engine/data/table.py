@@ -1,18 +1,16 @@
 """Delimited text as editors and spreadsheets save it."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple, TextIO
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, explained
-from facetui.engine.core.paths import resolve
-from facetui.engine.data.sources import HEAD_BYTES, mistaken_kind, open_file
+from facetui.engine.core.files import StrPath
+from facetui.engine.data.textfiles import open_text as open_text
 
 DELIMITERS = "\t;,"
 TOP_ROWS = 50
@@ -70,24 +68,6 @@ def line_error(path: StrPath, row: Row, problem: str) -> FacetuiError:
 def quoted(text: str) -> str:
     """A cell for a message: in quotes, on one line, and not too long."""
     return repr(text if len(text) <= 120 else text[:117] + "...")
-
-
-@contextmanager
-def open_text(path: StrPath) -> Iterator[TextIO]:
-    """A UTF-8 file with any line ends, with or without a byte order mark."""
-    not_text = f"cannot read {path}: it is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)"
-    with explained("read", path), open_file(resolve(path)) as raw:
-        head = raw.read(HEAD_BYTES)
-        if kind := mistaken_kind(head):
-            raise FacetuiError(f"cannot read {path}: {kind}")
-        if b"\0" in head:
-            raise FacetuiError(not_text)
-        raw.seek(0)
-        try:
-            with io.TextIOWrapper(raw, encoding="utf-8-sig") as stream:
-                yield stream
-        except UnicodeDecodeError:
-            raise FacetuiError(not_text) from None
 
 
 def find_delimiter(stream: TextIO) -> str:

@@ -89,6 +89,7 @@ def test_damage_raises_only_the_expected_error(tmp_path, kind):
     messages = []
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        warnings.filterwarnings("ignore", module=r"PIL\.")  # as the commands do
         for _ in range(ROUNDS):
             path.write_bytes(damaged(whole, rng))
             try:

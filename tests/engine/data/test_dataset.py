@@ -147,7 +147,13 @@ def test_one_picture_is_a_data_set_whatever_its_name():
 
 @pytest.mark.parametrize(
     ("data", "message"),
-    [(b"PK\3\4", "archive; unpack"), (b"FACETUI\0", "a facetui model"), (b"", "lists no pictures")],
+    [
+        (b"PK\3\4", "cut short"),
+        (b"\0\0\0\x18ftypmp42\0\0", "a video; save its frames"),
+        (bytes(99), "a binary file"),
+        (b"FACETUI\0", "a facetui model"),
+        (b"", "lists no pictures"),
+    ],
 )
 def test_a_file_of_another_kind_is_named(data, message):
     Path("file").write_bytes(data)
@@ -205,6 +211,12 @@ def test_the_folder_that_has_every_path_wins():
         ("path;person\n3.png;a", "line 2: cannot find"),
         ("1.png;a\n2.png;", "line 2: .* needs a person"),
         ("path,person\n1.png,Ruiz, Ana", "line 2: .*quotes"),
+        ("id,path,employee\n1,1.png,Ana\n2,2.png,Ana", "line 1: .*which column"),
+        ("path,ID\n1.png,7f3a\n2.png,91c0", "line 1: .*which column"),
+        ("index,path\n0,1.png\n1,2.png", "line 1: .*which column"),
+        ("0,1.png\n1,2.png", "line 1: .*which column"),
+        ("1.png,1,Ana\n2.png,2,Ana", "line 1: .*which column"),
+        ("path,name,label\n1.png,1.png,Ana\n2.png,2.png,Ana", "line 1: .*which column"),
         ("path,width,height\n1.png,8,6", "line 1: .*which column"),
     ],
 )
@@ -244,3 +256,37 @@ def test_without_labels_no_name_is_invented_and_no_picture_left_out():
         assert {each.person for each in dataset.samples} == {None}
         with pytest.raises(FacetuiError, match="need names"):
             _ = dataset.labels
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,path,age\n7,a/1.png,30\n7,a/2.png,31\n9,b/1.png,30", ["7", "7", "9"]),
+        ("path,id\na/1.png,7\nb/1.png,9", ["7", "9"]),
+        ("a/1.png 7\na/2.png 9", ["7", "9"]),
+        ("id,path,person\n1,a/1.png,s1\n2,a/2.png,s2", ["s1", "s2"]),
+    ],
+)
+def test_numbers_that_stand_for_people_are_kept(text, expected):
+    make("a/1.png", "a/2.png", "b/1.png")
+    assert open_dataset(listing(text)).labels == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "folder"),
+    [("d/list.txt", "aligned"), ("d/list.txt", "all/all"), ("d/Anno/list.txt", "Img/aligned")],
+)
+def test_bare_names_are_found_in_the_one_folder_beside_the_list(name, folder):
+    make(f"{folder}/1.jpg", f"{folder}/2.jpg", "Img/few/1.jpg")
+    assert people(listing("1.jpg 20\n2.jpg 20\n", name)) == {f"{folder}/1.jpg": "20", f"{folder}/2.jpg": "20"}
+    make("Img/wild/1.jpg", "Img/wild/2.jpg")
+    with pytest.raises(FacetuiError, match="in both"):
+        open_dataset(name)
+
+
+def test_a_long_list_is_refused_before_its_files_are_looked_for(monkeypatch):
+    monkeypatch.setattr("facetui.engine.data.lists.MAX_FACES", 2)
+    make("1.png", "2.png")
+    assert len(people(listing("path;person\n1.png;a\n\n2.png;a\n"))) == 2
+    with pytest.raises(FacetuiError, match="limit of 2 pictures"):
+        open_dataset(listing("1.png;a\n2.png;a\nabsent.png;a\n"))

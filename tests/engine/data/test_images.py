@@ -135,12 +135,39 @@ def test_a_large_jpeg_shrinks_but_not_below_the_upright_size_asked_for(read):
     assert read(data, at_least=(500, 10)).image.size == (400, 800)
 
 
-def test_damaged_exif_neither_warns_nor_loses_the_picture(read):
-    data = encoded(GREY, "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\xff\xff\x12")
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        assert read(data).full_size == (8, 6)
-    assert not caught
+def test_the_callers_warnings_stand_and_commands_stay_quiet(read, tmp_path):
+    filters = list(warnings.filters)
+    read(encoded(GREY, "PNG"))
+    assert warnings.filters == filters
+    with pytest.warns(UserWarning, match="EXIF"):
+        assert read(encoded(GREY, "JPEG", exif=b"Exif\0\0II*\0\x08\0\0\0\xff\xff\x12")).full_size == (8, 6)
+    shown = subprocess.run(
+        [sys.executable, "-m", "facetui", "show", tmp_path / "picture"], capture_output=True
+    )
+    assert (shown.returncode, shown.stderr) == (0, b"")
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "PPM", "TGA", "BMP"])
+def test_a_lowered_pillow_limit_is_obeyed(read, monkeypatch, format):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 40)
+    with pytest.warns(Image.DecompressionBombWarning):
+        read(encoded(GREY, format))
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 20)
+    with pytest.raises(ImageError, match="MAX_IMAGE_PIXELS"):
+        read(encoded(GREY, format))
+
+
+def test_heic_is_read_upright_or_asks_for_its_extra(read, monkeypatch):
+    pillow_heif = pytest.importorskip("pillow_heif")
+    upright, stream = np.kron(GREY, np.ones((8, 8), np.uint8)), io.BytesIO()
+    stored = pillow_heif.from_pillow(Image.fromarray(np.rot90(upright)).convert("RGB"))
+    stored.save(stream, quality=95, exif=exif(6).tobytes())
+    image, size = read(stream.getvalue(), grey=True)
+    assert size == (64, 48)
+    assert np.abs(np.asarray(image, int) - upright).mean() < 2
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(ImageError, match=r"facetui\[heic\]"):
+        read(stream.getvalue())
 
 
 REFUSED = {
@@ -153,7 +180,7 @@ REFUSED = {
     "PostScript": encoded(GREY, "EPS"),
     "archive": archive(),
     "facetui model": b"FACETUI\0\1",
-    "HEIC": b"\0\0\0\x18ftypheic\0\0\0\0",
+    "camera raw file; develop it": encoded(COLOUR, "TIFF", tiffinfo={254: 1, 50706: b"\1\4\0\0"}),
 }
 
 

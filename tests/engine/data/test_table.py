@@ -1,3 +1,7 @@
+import bz2
+import gzip
+import lzma
+
 import pytest
 
 from facetui.engine.core.errors import FacetuiError
@@ -34,8 +38,11 @@ def test_rows_know_the_line_they_start_on(read):
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("a;José\n".encode("cp1252"), "save it as UTF-8"),
-        ("a;b\n".encode("utf-16"), "save it as UTF-8"),
+        ("a;José\n".encode() + "b;José\n".encode("cp1252"), "mixed"),
+        (gzip.compress(b"a;b\n" * 99)[:-9], "cut short"),
+        (gzip.compress(b"\x89PNG\r\n\x1a\n"), "it is a picture"),
+        (b"SQLite format 3\0", "SQLite"),
+        (bytes(range(256)), "binary file"),
         (b'a;b\nc;"d\ne;f\n', "line 2: .*quotes"),
         (b"PK\3\4" + bytes(26) + b"[Content_Types].xml", "spreadsheet"),
     ],
@@ -50,3 +57,15 @@ def test_a_header_is_found_under_a_title_in_any_case_and_order():
     names = {"path": ["path", "file_name"], "x": ["x"], "y": ["y"]}
     assert find_header(rows, names, optional=["y"]) == ({"path": 1, "x": 0}, [rows[2]])
     assert find_header(rows, names) is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("name", ["José", "Zoë", "Åsa", "Ñuño", "O\u2019Neil", "Šimon"])
+def test_one_accented_name_survives_every_encoding(read, encoding, name):
+    for text in (f"a.png;{name}", f"a.png;{name}\r\n", "a.png;Ana\r\n" * 200 + f"a.png;{name}\r\n"):
+        assert read(text.encode(encoding))[-1].cells == ["a.png", name]
+
+
+@pytest.mark.parametrize("compression", [gzip, bz2, lzma])
+def test_compressed_text_is_read(read, compression):
+    assert read(compression.compress("a;김민준\n".encode("utf-16"))) == [Row(1, ["a", "김민준"])]
