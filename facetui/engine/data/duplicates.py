@@ -35,6 +35,7 @@ _COPY_LIMITS = ((0.88, 0.055), (0.965, 0.11))
 # compared. Two cuts of one face then have at least this edge correlation, unless much is clipped.
 _SAME_CUT = 0.95
 _ALIGNMENT_STEPS = 3
+_SAME_SMALL_FACE = 0.992  # edge correlation: faces smaller than a thumbnail lack the detail that parts poses
 
 _FEW = 500  # faces, among which a near-duplicate is worth looking for in training
 
@@ -75,7 +76,9 @@ def copies_among(faces: Pixels, known: Pixels, cut: Flags, progress: Progress = 
     found = np.zeros(len(faces), bool)
     for block in blocks(len(first), 64):
         a, b, face = thumbnails[first[block]], thumbnails[second[block]], second[block] - len(known)
-        is_copy = _are_copies(a, b)[0]
+        is_copy, correlation = _are_copies(a, b)
+        if min(faces.shape[1:]) < SIDE:
+            is_copy &= correlation >= _SAME_SMALL_FACE
         for pair in np.flatnonzero(cut[face] & ~is_copy):
             is_copy[pair] = aligned_correlation(a[pair], b[pair]) >= _SAME_CUT
         found[face[is_copy]] = True

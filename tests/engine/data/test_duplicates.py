@@ -85,3 +85,13 @@ def test_photos_are_copies_by_their_faces_and_not_their_background(faces):
     photos.append(jpeg(photos[2].convert("L").resize((360, 360)), 80))
     found = facetui.dataset([np.asarray(each) for each in photos], list("aabbc"), crop="always")
     assert [pair[:2] for pair in found.near_duplicates] == [(2, 4)]
+
+
+def test_a_model_of_small_faces_does_not_take_similar_poses_for_copies(faces):
+    def small(images):
+        return np.array([image.resize((12, 12), Image.Resampling.BILINEAR) for image in images])
+
+    known, others = ([Image.fromarray(face) for face in faces[start::2]] for start in (0, 1))
+    tested = small([*others, *map(jpeg, known[:20])])
+    found = duplicates.copies_among(tested, small(known), np.zeros(220, bool))
+    assert np.flatnonzero(found).tolist() == list(range(200, 220))
