@@ -17,7 +17,7 @@ from facetui.engine.data.dataset import Dataset, Skipped, open_dataset
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
-from facetui.engine.evaluation.material import Material
+from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split
@@ -36,7 +36,7 @@ class OpenDataset:
     """A data set, decoded as `recipe` asks and split by a protocol. Threads may share one."""
 
     _experiment: Experiment
-    _material: Material
+    _picture_set: PictureSet
     recipe: Recipe
     person: str | None = None  # the pattern that finds a name in a path
     splits: Sequence[Split] = ()  # none for pairs, or where nothing is left to test
@@ -57,14 +57,14 @@ class OpenDataset:
 
     @classmethod
     def _decoded(cls, experiment: Experiment, recipe: Recipe, person: str | None, progress: Progress) -> Self:
-        material, pairs = experiment.material(recipe, progress), experiment.protocol.pairs
+        picture_set, pairs = experiment.picture_set(recipe, progress), experiment.protocol.pairs
         try:
             if pairs:
-                paired = material.pairs(pairs)[0].pictures.tolist()
-                return cls(experiment, material, recipe, person, paired=paired)
-            return cls(experiment, material, recipe, person, splits=experiment.splits(material))
+                paired = picture_set.pairs(pairs)[0].pictures.tolist()
+                return cls(experiment, picture_set, recipe, person, paired=paired)
+            return cls(experiment, picture_set, recipe, person, splits=experiment.splits(picture_set))
         except FacetuiError as error:
-            return cls(experiment, material, recipe, person, problem=str(error))
+            return cls(experiment, picture_set, recipe, person, problem=str(error))
 
     def with_settings(self, protocol: Protocol, recipe: Recipe, progress: Progress = silent) -> Self:
         """The same data set, split anew. Pictures are decoded again only if they must be."""
@@ -82,38 +82,38 @@ class OpenDataset:
 
     @property
     def fingerprint(self) -> str:
-        return self._material.fingerprint
+        return self._picture_set.fingerprint
 
     @property
     def faces(self) -> Faces:
         """The data set's, then those of a separate test set."""
-        return self._material.faces
+        return self._picture_set.faces
 
     @property
     def catalogue(self) -> Catalogue:
-        return self._material.catalogue
+        return self._picture_set.catalogue
 
     @property
     def cropped(self) -> bool:
         """Whether the faces were cut from photos."""
-        return self._material.cropped
+        return self._picture_set.cropped
 
     @property
     def skipped(self) -> tuple[Skipped, ...]:
-        return self._material.skipped
+        return self._picture_set.skipped
 
     @property
     def doubts(self) -> tuple[Skipped, ...]:
-        return self._material.doubts
+        return self._picture_set.doubts
 
     @property
     def notes(self) -> list[str]:
-        return self._material.notes(self.protocol)
+        return self._picture_set.notes(self.protocol)
 
     @property
     def own_pictures(self) -> int:
         """How many `train` learns from: all but those of a separate test set."""
-        return len(self._material.parts[0][1].faces)
+        return len(self._picture_set.parts[0][1].faces)
 
     @property
     def known_probes(self) -> int:
@@ -145,7 +145,7 @@ class OpenDataset:
 
     def train(self, progress: Progress = silent, notice: Notice = warn) -> Model:
         """The model that `facetui.train` gives, without decoding the pictures again."""
-        return train_on(self._material.parts[0][1], self.recipe, progress, notice)
+        return train_on(self._picture_set.parts[0][1], self.recipe, progress, notice)
 
     def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:
         """The model that met the probes of one split. An evaluation keeps only the first split's."""

@@ -79,8 +79,8 @@ def sweep(
     counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(components)]
     experiment, recipes = _plan(pictures, names, test_names, person, {"method": "eigenfaces"} | options)
     result = run_sweep(experiment, recipes, counts, progress)
-    material = experiment.material(recipes[-1])
-    tell(notice, material.skipped, material.doubts)
+    picture_set = experiment.picture_set(recipes[-1])
+    tell(notice, picture_set.skipped, picture_set.doubts)
     return result
 
 

@@ -38,7 +38,7 @@ def dataset(out: Output, source: str, **options: Any) -> None:
     if out.format == "csv":
         from facetui.api.arguments import tell
 
-        tell(out.notice, found.material.skipped, found.material.doubts)
+        tell(out.notice, found.picture_set.skipped, found.picture_set.doubts)
 
 
 @click.command()

@@ -28,8 +28,8 @@ def dataset_report(audit: Audit) -> Document:
 
     most = sorted(counts.items(), key=lambda item: -item[1]) if len(counts) > 2 * _LISTED else counts.items()
     problems = [
-        *_reasons("Skipped", audit.material.skipped),
-        *_reasons("In doubt", audit.material.doubts),
+        *_reasons("Skipped", audit.picture_set.skipped),
+        *_reasons("In doubt", audit.picture_set.doubts),
         *finding(
             "Duplicates",
             ["identical pictures"],
@@ -67,8 +67,8 @@ def dataset_facts(audit: Audit) -> Facts:
     found = [
         counted(len(items), noun, plural)
         for items, noun, plural in (
-            (audit.material.skipped, "skipped", "skipped"),
-            (audit.material.doubts, "in doubt", "in doubt"),
+            (audit.picture_set.skipped, "skipped", "skipped"),
+            (audit.picture_set.doubts, "in doubt", "in doubt"),
             (audit.duplicates, "set of duplicates", "sets of duplicates"),
             (audit.near_duplicates, "near-duplicate", ""),
             (audit.suspects, "likely wrong label", ""),
@@ -80,7 +80,7 @@ def dataset_facts(audit: Audit) -> Facts:
             ("holds", f"{people(len(counts))}, {counted(len(audit.faces), 'picture')} ({each})"),
             (
                 "kind",
-                "photos, cut to their main face" if audit.material.cropped else "face crops, used whole",
+                "photos, cut to their main face" if audit.picture_set.cropped else "face crops, used whole",
             ),
             ("sizes", common + (f" and {len(sizes) - 3:,} more" if len(sizes) > 3 else "")),
             ("problems", ", ".join(found) or "none found"),

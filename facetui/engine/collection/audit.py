@@ -11,7 +11,7 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import NearDuplicate
 from facetui.engine.evaluation.experiment import Experiment
-from facetui.engine.evaluation.material import Material
+from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
 
@@ -32,14 +32,14 @@ class Audit:
     """Pictures are indices into `faces`."""
 
     dataset: Dataset
-    material: Material
+    picture_set: PictureSet
     duplicates: list[list[int]]
     near_duplicates: list[NearDuplicate]
     suspects: list[Suspect]
 
     @property
     def faces(self) -> Faces:
-        return self.material.faces
+        return self.picture_set.faces
 
     @property
     def counts(self) -> dict[str, int]:
@@ -58,9 +58,9 @@ class Audit:
             "people": self.counts,
             "images": len(images),
             "sizes": self.sizes,
-            "photos": self.material.cropped,
-            "skipped": [each._asdict() for each in self.material.skipped],
-            "doubts": [each._asdict() for each in self.material.doubts],
+            "photos": self.picture_set.cropped,
+            "skipped": [each._asdict() for each in self.picture_set.skipped],
+            "doubts": [each._asdict() for each in self.picture_set.doubts],
             "duplicates": [[images[picture] for picture in group] for group in self.duplicates],
             "near_duplicates": [
                 {"images": [images[first], images[second]], "correlation": correlation}
@@ -78,19 +78,23 @@ def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress
     """`quick` leaves out the search for near-duplicates and wrong labels."""
     folds = _FOLDS if len(dataset.samples) <= _MANY else 2
     experiment, recipe = Experiment(dataset, Protocol(folds=folds)), Recipe(crop=crop)
-    material = experiment.material(recipe, progress)
+    picture_set = experiment.picture_set(recipe, progress)
     groups = defaultdict(list)
-    for picture, original in enumerate(material.identical.tolist()):
+    for picture, original in enumerate(picture_set.identical.tolist()):
         groups[original].append(picture)
     duplicates = [group for group in groups.values() if group[1:]]
     if quick:
-        return Audit(dataset, material, duplicates, [], [])
-    near = material.near_duplicates
-    distinct = np.unique(material.originals)
-    distinct = distinct[material.faces.usable[distinct]]
-    repeated = np.count_nonzero(np.bincount(material.catalogue.labels[distinct]) > 1)
+        return Audit(dataset, picture_set, duplicates, [], [])
+    near = picture_set.near_duplicates
+    distinct = np.unique(picture_set.originals)
+    distinct = distinct[picture_set.faces.usable[distinct]]
+    repeated = np.count_nonzero(np.bincount(picture_set.catalogue.labels[distinct]) > 1)
     return Audit(
-        dataset, material, duplicates, near, _suspects(experiment, recipe, progress) if repeated > 1 else []
+        dataset,
+        picture_set,
+        duplicates,
+        near,
+        _suspects(experiment, recipe, progress) if repeated > 1 else [],
     )
 
 

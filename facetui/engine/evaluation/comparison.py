@@ -35,11 +35,11 @@ class Comparison:
     def best(self) -> Evaluation:
         """Most often right; among equals, the one with the lowest EER."""
 
-        def standing(result: Evaluation) -> tuple[float, float]:
+        def accuracy_then_eer(result: Evaluation) -> tuple[float, float]:
             outcomes, eer = result.outcomes, result.figures["eer"]
             return float(outcomes[1].mean()) if outcomes else 0, -1 if eer is None else -eer
 
-        return max(self.results, key=standing)
+        return max(self.results, key=accuracy_then_eer)
 
     @cached_property
     def contests(self) -> list[Contest]:

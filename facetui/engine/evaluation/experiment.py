@@ -15,8 +15,8 @@ from facetui.engine.data.duplicates import copies_among
 from facetui.engine.data.pairs import Pairs
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
-from facetui.engine.evaluation.material import Material, gather
 from facetui.engine.evaluation.pairs import fold_notes, held_out_distances, learning_rounds, verify_pairs
+from facetui.engine.evaluation.picture_set import PictureSet, load_picture_set
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split, make_splits, overlap_notes
@@ -40,62 +40,62 @@ class Experiment:
     protocol: Protocol = field(default_factory=Protocol)
     test: Dataset | None = None
     seed: int = 0
-    _materials: dict[tuple[object, ...], Material] = field(default_factory=dict, repr=False)
+    _picture_sets: dict[tuple[object, ...], PictureSet] = field(default_factory=dict, repr=False)
     _splits: list[Split] = field(default_factory=list, repr=False)
 
     def split_by(self, protocol: Protocol, seed: int) -> "Experiment":
         """Another experiment on the same pictures, which need not be decoded again."""
         return replace(self, protocol=protocol, seed=seed, _splits=[])
 
-    def material(self, recipe: Recipe, progress: Progress = silent) -> Material:
+    def picture_set(self, recipe: Recipe, progress: Progress = silent) -> PictureSet:
         """The pictures as this recipe sees them. The latest are kept, since most recipes see them alike."""
         key = recipe.size, recipe.crop
-        if (material := self._materials.get(key)) is None:
-            material = gather(self.dataset, self.test, recipe, progress)
-            self._materials = {key: material}
-        return material
+        if (picture_set := self._picture_sets.get(key)) is None:
+            picture_set = load_picture_set(self.dataset, self.test, recipe, progress)
+            self._picture_sets = {key: picture_set}
+        return picture_set
 
-    def splits(self, material: Material) -> list[Split]:
+    def splits(self, picture_set: PictureSet) -> list[Split]:
         """Drawn once, so that every recipe meets the same ones."""
-        self._splits = self._splits or make_splits(material.pool, self.protocol, self.seed)
+        self._splits = self._splits or make_splits(picture_set.pool, self.protocol, self.seed)
         return self._splits
 
-    def origin(self, material: Material) -> Origin:
-        return Origin(self.dataset.source, str(self.protocol), self.seed, material.fingerprint)
+    def origin(self, picture_set: PictureSet) -> Origin:
+        return Origin(self.dataset.source, str(self.protocol), self.seed, picture_set.fingerprint)
 
     def compare(self, recipes: Sequence[Recipe], progress: Progress = silent) -> Comparison:
         results = {}
         for recipe in sorted(recipes, key=lambda each: (each.size, each.crop)):  # each is decoded once
             results[recipe] = self.run(recipe, prefixed(progress, recipe.label) if recipes[1:] else progress)
-            material = self.material(recipe)
-        return Comparison([results[recipe] for recipe in recipes], material.skipped, material.doubts)
+            picture_set = self.picture_set(recipe)
+        return Comparison([results[recipe] for recipe in recipes], picture_set.skipped, picture_set.doubts)
 
     def run(
         self, recipe: Recipe, progress: Progress = silent, on_epoch: Callable[[Epoch], None] | None = None
     ) -> Evaluation:
-        material = self.material(recipe, progress)
+        picture_set = self.picture_set(recipe, progress)
         if self.protocol.pairs:
-            return self._run_pairs(self.protocol.pairs, material, recipe, progress)
-        faces, splits = material.faces, self.splits(material)
-        tally = Tally(material.catalogue, sum(len(each.tested) for each in splits) * material.people)
+            return self._run_pairs(self.protocol.pairs, picture_set, recipe, progress)
+        faces, splits = picture_set.faces, self.splits(picture_set)
+        tally = Tally(picture_set.catalogue, sum(len(each.tested) for each in splits) * picture_set.people)
         first, training, querying = None, 0.0, 0.0
         for number, split in enumerate(splits):
-            step = _counted(progress, "Split", number, len(splits))
+            step = _round_progress(progress, "Split", number, len(splits))
             started = perf_counter()
             gallery = Gallery.of(faces, enrolled := split.enrolled)
-            watch = _watch(gallery, faces, split.tested, on_epoch) if first is None else None
-            model = train(gallery, recipe, material.cropped, step, watch)
+            watch = _training_watch(gallery, faces, split.tested, on_epoch) if first is None else None
+            model = train(gallery, recipe, picture_set.cropped, step, watch)
             training += perf_counter() - started
             portraits = first_pictures(gallery, faces, enrolled[faces.usable[enrolled]])
             querying += _test(model, faces, split.tested, portraits, tally, step)
             first = first or model
         assert first is not None
         rankings = tally.rankings()
-        notes = (*material.notes(self.protocol), *first.notes, *tally.notes())
+        notes = (*picture_set.notes(self.protocol), *first.notes, *tally.notes())
         return Evaluation(
             recipe.label,
-            self.origin(material),
-            material.catalogue,
+            self.origin(picture_set),
+            picture_set.catalogue,
             tally.trials(),
             rankings,
             recipe=recipe,
@@ -108,30 +108,30 @@ class Experiment:
 
     def check(self, model: Model, progress: Progress = silent) -> Comparison:
         """Test a finished model on those pictures of the test set, or data set, that it has not enrolled."""
-        material = gather(self.test or self.dataset, None, model.recipe, progress, model.framing)
-        probes = np.flatnonzero(~model.gallery.holds(material.faces))
+        picture_set = load_picture_set(self.test or self.dataset, None, model.recipe, progress, model.framing)
+        probes = np.flatnonzero(~model.gallery.holds(picture_set.faces))
         if not len(probes):
             source = (self.test or self.dataset).source
             raise FacetuiError(f"the model has enrolled every picture of {source}; test it on other pictures")
-        gallery, count = model.gallery, len(material.faces)
+        gallery, count = model.gallery, len(picture_set.faces)
         catalogue = Catalogue.of(
-            [*material.faces.names, *gallery.people],
-            [*material.faces.images, *gallery.people],
-            lambda n: material.faces.shown(n) if n < count else gallery.portrait(n - count),
+            [*picture_set.faces.names, *gallery.people],
+            [*picture_set.faces.images, *gallery.people],
+            lambda n: picture_set.faces.shown(n) if n < count else gallery.portrait(n - count),
         )
         tally = Tally(catalogue, len(probes) * len(gallery.people))
         seconds = _test(
-            model, material.faces, probes, count + np.arange(len(gallery.people)), tally, progress
+            model, picture_set.faces, probes, count + np.arange(len(gallery.people)), tally, progress
         )
         copies = copies_among(
-            material.faces.pixels[probes], gallery.faces, material.faces.cut[probes], progress
+            picture_set.faces.pixels[probes], gallery.faces, picture_set.faces.cut[probes], progress
         )
         notes = overlap_notes(int(copies.sum()))
         if len(probes) < count:
             notes.append(f"pictures identical to an enrolled one were left out: {count - len(probes):,}")
         result = Evaluation(
             model.recipe.label,
-            self.origin(material)._replace(
+            self.origin(picture_set)._replace(
                 protocol="a given model, on pictures it has not enrolled", seed=None
             ),
             catalogue,
@@ -143,18 +143,20 @@ class Experiment:
             query_seconds=seconds / len(probes),
             notes=(*notes, *model.notes, *tally.notes()),
         )
-        return Comparison([result], material.skipped, material.doubts)
+        return Comparison([result], picture_set.skipped, picture_set.doubts)
 
-    def _run_pairs(self, path: str, material: Material, recipe: Recipe, progress: Progress) -> Evaluation:
-        pairs, people = material.pairs(path)
-        faces = replace(material.faces, names=people.names)
+    def _run_pairs(
+        self, path: str, picture_set: PictureSet, recipe: Recipe, progress: Progress
+    ) -> Evaluation:
+        pairs, people = picture_set.pairs(path)
+        faces = replace(picture_set.faces, names=people.names)
         catalogue = Catalogue.of(faces.names, faces.images, faces.shown)
-        rounds = learning_rounds(pairs, catalogue.labels, material.originals, people.known & faces.usable)
+        rounds = learning_rounds(pairs, catalogue.labels, picture_set.originals, people.known & faces.usable)
         training: list[float] = []
         querying: list[float] = []
 
         def learn_and_compare(number: int, learnt: Ints, tested: Pairs) -> Floats:
-            step, started = _counted(progress, "Fold", number, len(rounds)), perf_counter()
+            step, started = _round_progress(progress, "Fold", number, len(rounds)), perf_counter()
             method = fit(Gallery.of(faces, learnt), recipe, step, Watch())[0].method
             training.append(perf_counter() - started)
             started = perf_counter()
@@ -166,7 +168,7 @@ class Experiment:
         distances = held_out_distances(pairs, rounds, learn_and_compare)
         setting = _CUT_FROM_PHOTOS if faces.cut.any() else _ON_CROPS
         trials, folds = verify_pairs(pairs, distances, setting)
-        notes = material.notes(self.protocol) if people.from_names else []
+        notes = picture_set.notes(self.protocol) if people.from_names else []
         notes += people.notes + fold_notes(pairs, folds)
         if len(rounds) > pairs.fold.max() + 1:
             notes.append(
@@ -176,7 +178,7 @@ class Experiment:
             notes.append("--strangers has no effect: everyone in a fold is unseen")
         return Evaluation(
             recipe.label,
-            self.origin(material),
+            self.origin(picture_set),
             catalogue,
             trials,
             pairs=folds,
@@ -206,7 +208,9 @@ def _test(
     return seconds
 
 
-def _watch(gallery: Gallery, faces: Faces, tested: Ints, on_epoch: Callable[[Epoch], None] | None) -> Watch:
+def _training_watch(
+    gallery: Gallery, faces: Faces, tested: Ints, on_epoch: Callable[[Epoch], None] | None
+) -> Watch:
     labels = gallery.labels_of(faces, tested)
     watch = Watch(on_epoch) if on_epoch else Watch()
     if not (known := labels >= 0).any():
@@ -214,7 +218,7 @@ def _watch(gallery: Gallery, faces: Faces, tested: Ints, on_epoch: Callable[[Epo
     return replace(watch, faces=faces.pixels[tested[known]], labels=labels[known])
 
 
-def _counted(progress: Progress, what: str, number: int, total: int) -> Progress:
+def _round_progress(progress: Progress, what: str, number: int, total: int) -> Progress:
     """Among several rounds, the bar follows the rounds and not the steps inside them."""
     if total == 1:
         return progress

@@ -43,9 +43,9 @@ def evaluate_embeddings(
     )
     catalogue = Catalogue.of(names, images, thumbnails(images))
     vectors = np.concatenate([part.vectors for part in parts])
-    held = np.arange(len(names)) >= len(parts[0].people)
+    in_test_set = np.arange(len(names)) >= len(parts[0].people)
     mark = fingerprint(
-        (f"{tested} {name}", row) for tested, name, row in zip(held, names, vectors, strict=True)
+        (f"{tested} {name}", row) for tested, name, row in zip(in_test_set, names, vectors, strict=True)
     )
     name, origin = parts[0].name, Origin(str(path), str(protocol), seed, mark)
     probes, gallery = _for_cosine(vectors)
@@ -63,11 +63,13 @@ def evaluate_embeddings(
             name, origin, catalogue, trials, pairs=folds, threshold=threshold, notes=tuple(notes)
         )
 
-    pool = Pool(catalogue.labels, places(catalogue.labels) + 1, _copies(vectors, catalogue.labels), held)
+    pool = Pool(
+        catalogue.labels, places(catalogue.labels) + 1, _copies(vectors, catalogue.labels), in_test_set
+    )
     tally = _matched(probes, gallery, catalogue, make_splits(pool, protocol, seed), threshold, progress)
     rankings = tally.rankings()
     if protocol.test:
-        repeated = _same_files(parts[0], parts[1]) | (pool.originals[held] < len(parts[0].people))
+        repeated = _same_files(parts[0], parts[1]) | (pool.originals[in_test_set] < len(parts[0].people))
         repeated[rankings.probe[rankings.match_distances[:, 0] == 0] - len(parts[0].people)] = True
         notes += overlap_notes(int(repeated.sum()))
     else:

@@ -19,11 +19,11 @@ class Pool:
     labels: Ints
     numbers: Ints  # each picture's place among its person's, from 1
     originals: Ints  # the first picture that each is a copy of, which is usually itself
-    held: Flags  # belongs to a separate test set
+    in_test_set: Flags  # belongs to a separate test set
 
     def notes(self, protocol: Protocol) -> list[str]:
         if protocol.test:
-            return overlap_notes(int(np.sum(self.held & ~self.held[self.originals])))
+            return overlap_notes(int(np.sum(self.in_test_set & ~self.in_test_set[self.originals])))
         copies = np.count_nonzero(self.originals != np.arange(len(self.originals)))
         if not copies:
             return []
@@ -66,7 +66,7 @@ def make_splits(pool: Pool, protocol: Protocol, seed: int) -> list[Split]:
 def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterator[Split]:
     stranger = _strangers(pool, protocol.strangers, random)
     if protocol.test:
-        yield Split(np.flatnonzero(pool.held), ~stranger)
+        yield Split(np.flatnonzero(pool.in_test_set), ~stranger)
         return
     if protocol.enroll_pictures or protocol.test_pictures:
         yield _chosen(pool, protocol, stranger)
@@ -101,7 +101,7 @@ def _chosen(pool: Pool, protocol: Protocol, stranger: Flags) -> Split:
 
 def _strangers(pool: Pool, count: int, random: np.random.Generator) -> Flags:
     """Which pictures belong to `count` people drawn from those who could be enrolled."""
-    people = np.flatnonzero(np.bincount(pool.labels[~pool.held]))
+    people = np.flatnonzero(np.bincount(pool.labels[~pool.in_test_set]))
     if count >= len(people):
         raise FacetuiError(f"--strangers must be fewer than the {len(people)} people, not {count}")
     return np.isin(pool.labels, random.permutation(people)[:count])

@@ -21,24 +21,24 @@ def influence(people: Ints, events: Flags, everyone: int) -> Floats:
     """(everyone,): how far each person's trials pull the rate of `events` from its mean."""
     trials = np.bincount(people, minlength=everyone)
     happened = np.bincount(people[events], minlength=everyone)
-    pull: Floats = (happened - trials * (happened.sum() / len(people))) / len(people)
-    return pull
+    deviations: Floats = (happened - trials * (happened.sum() / len(people))) / len(people)
+    return deviations
 
 
-def clustered_interval(rate: float, pulls: Floats, people: int, trials: float) -> Interval:
+def clustered_interval(rate: float, influences: Floats, people: int, trials: float) -> Interval:
     """Wilson's 95% interval, on as many independent trials as would vary as much as these people do.
 
     That number is at most `trials`. Where no error (or no success) was seen, nothing shows how errors
     cluster, so each person counts once.
     """
-    variance = float(pulls @ pulls) * people / max(people - 1, 1)
+    variance = float(influences @ influences) * people / max(people - 1, 1)
     if rate in (0, 1) or people < 2:
-        worth = float(people)
+        effective_trials = float(people)
     else:
-        worth = min(trials, rate * (1 - rate) / variance) if variance else trials
-    centre = rate + _Z**2 / (2 * worth)
-    spread = _Z * math.sqrt(rate * (1 - rate) / worth + _Z**2 / (4 * worth**2))
-    scale = 1 + _Z**2 / worth
+        effective_trials = min(trials, rate * (1 - rate) / variance) if variance else trials
+    centre = rate + _Z**2 / (2 * effective_trials)
+    spread = _Z * math.sqrt(rate * (1 - rate) / effective_trials + _Z**2 / (4 * effective_trials**2))
+    scale = 1 + _Z**2 / effective_trials
     return Interval(
         max(0, min(rate, (centre - spread) / scale)), min(1, max(rate, (centre + spread) / scale))
     )
@@ -46,8 +46,8 @@ def clustered_interval(rate: float, pulls: Floats, people: int, trials: float) -
 
 def rate_interval(people: Ints, events: Flags, pictures: int) -> Interval:
     """The interval of the share of `events`, over trials made from `pictures` distinct pictures."""
-    pulls = influence(people, events, int(people.max()) + 1)
-    return clustered_interval(float(events.mean()), pulls, distinct(people), pictures)
+    influences = influence(people, events, int(people.max()) + 1)
+    return clustered_interval(float(events.mean()), influences, distinct(people), pictures)
 
 
 def paired_p_value(people: Ints, first: Flags, second: Flags) -> float:

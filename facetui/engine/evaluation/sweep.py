@@ -87,16 +87,16 @@ def sweep(
                 f"{recipe.method} does not use components; compare sizes with `evaluate --size`"
             )
         step = prefixed(progress, str(recipe.size))
-        material = experiment.material(recipe, step)
-        splits = experiment.splits(material)
-        curves.append(_curve(material.faces, splits, recipe, sorted(set(counts)), step))
+        picture_set = experiment.picture_set(recipe, step)
+        splits = experiment.splits(picture_set)
+        curves.append(_curve(picture_set.faces, splits, recipe, sorted(set(counts)), step))
         if (reached := curves[-1].counts[-1]) < max(counts):
             notes.append(f"at {recipe.size} the sweep ends at {reached}, the rank of the enrolled faces")
         if sum(len(each.tested) for each in splits) * len(splits[0].enrolled) > _EXACT:
             notes.append("rank-1 is exact; the EER is from a sample of the people as impostors")
-    notes += material.notes(experiment.protocol)
+    notes += picture_set.notes(experiment.protocol)
     notes.append("the suggested count was chosen on these test pictures; confirm it on others")
-    return Sweep(experiment.origin(material), curves, tuple(dict.fromkeys(notes)))
+    return Sweep(experiment.origin(picture_set), curves, tuple(dict.fromkeys(notes)))
 
 
 def _curve(

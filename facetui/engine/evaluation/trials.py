@@ -99,7 +99,7 @@ class Trials:
         labels, everyone = catalogue.labels, len(catalogue.people)
         let_in = self.impostor.distance <= threshold
         claimants = labels[self.genuine.probe]
-        pulls = (
+        influences = (
             influence(claimants, self.genuine.distance > threshold, everyone)
             + influence(labels[self.impostor.probe], let_in, everyone)
             + influence(labels[self.impostor.reference], let_in, everyone)
@@ -110,4 +110,4 @@ class Trials:
         genuine = distinct(self.genuine.probe) if has_misses else people
         # The mean of two rates varies as one rate over this many trials would.
         trials = 4 / (1 / genuine + 1 / len(self.impostor))
-        return clustered_interval(self.rates.eer, pulls, people, float(trials))
+        return clustered_interval(self.rates.eer, influences, people, float(trials))

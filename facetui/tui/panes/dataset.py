@@ -226,7 +226,7 @@ def _problems(state: State, data: OpenDataset) -> list[Problem]:
     found = [Problem("skipped", *each) for each in data.skipped]
     found += [Problem("in doubt", *each, faces(catalogue, [place[each.path]])) for each in data.doubts]
     if audit := state.audit:
-        catalogue = audit.material.catalogue
+        catalogue = audit.picture_set.catalogue
         groups = [
             *(
                 ("wrong label?", "The picture, its person, and whom it looks like", each)

@@ -26,7 +26,7 @@ _ALIKE = 0.8  # the edge correlation below which two cut faces are not from copi
 
 
 @dataclass(frozen=True)
-class Material:
+class PictureSet:
     parts: list[tuple[Dataset, Loaded]]
 
     @cached_property
@@ -55,7 +55,7 @@ class Material:
         return len(self.catalogue.people)
 
     @cached_property
-    def held(self) -> Flags:
+    def in_test_set(self) -> Flags:
         return np.arange(len(self.faces)) >= len(self.parts[0][1].faces)
 
     @cached_property
@@ -87,7 +87,7 @@ class Material:
     def pool(self) -> Pool:
         # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
         numbers = [places(label(dataset.labels)[1])[loaded.entries] + 1 for dataset, loaded in self.parts]
-        return Pool(self.catalogue.labels, np.concatenate(numbers), self.originals, self.held)
+        return Pool(self.catalogue.labels, np.concatenate(numbers), self.originals, self.in_test_set)
 
     @cached_property
     def fingerprint(self) -> str:
@@ -115,10 +115,10 @@ class Material:
         return notes if protocol.pairs else notes + self.pool.notes(protocol)
 
 
-def gather(
+def load_picture_set(
     dataset: Dataset, test: Dataset | None, recipe: Recipe, progress: Progress, framing: Whole | None = None
-) -> Material:
+) -> PictureSet:
     """Decode `dataset`, by `framing` if there is one, and then `test` to match it."""
     loaded = load_like(dataset, framing, progress) if framing else load(dataset, recipe, progress)
     tested = [(test, load_like(test, loaded.framing, progress))] if test else []
-    return Material([(dataset, loaded), *tested])
+    return PictureSet([(dataset, loaded), *tested])
