@@ -7,6 +7,7 @@ from pathlib import Path
 from facetui.api.arguments import Notice, name_of, one_of, warn
 from facetui.engine.alignment.framing import Face
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import Kind, kind_of_stream
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
 from facetui.engine.core.paths import resolve
@@ -23,7 +24,7 @@ from facetui.engine.inspection.reconstruction import Reconstruction, reconstruct
 from facetui.engine.inspection.viewer import Viewer
 from facetui.engine.recognition.answers import Answer
 from facetui.engine.recognition.model import Model
-from facetui.engine.recognition.modelfile import MAGIC, load_model
+from facetui.engine.recognition.modelfile import load_model
 
 Space = Model | StrPath
 """A model, or the path of a model or of a `.face` file."""
@@ -120,7 +121,7 @@ def _is_face_file(path: StrPath) -> bool:
         return False
     try:
         with open_file(resolve(path)) as stream:
-            return stream.read(len(MAGIC)) != MAGIC
+            return kind_of_stream(stream) is not Kind.MODEL
     except OSError:
         return True  # its reader says why it cannot be read
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.filekinds import Kind, kind_of
+from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.dataset import Dataset, open_dataset
 from facetui.engine.data.score_columns import read_columns
 from facetui.engine.data.scores import read_scores
+from facetui.engine.data.sources import kind_at
 
 
 def dataset_in(paths: Sequence[str], person: str | None = None) -> Dataset | None:
@@ -44,8 +45,8 @@ def is_file(path: str) -> bool:
 
 def _is_npz(path: str) -> bool:
     try:
-        return kind_of(resolve(path)) is Kind.NPZ
-    except (OSError, ValueError):  # its reader says why it cannot be read
+        return kind_at(resolve(path)) is Kind.NPZ
+    except FacetuiError:  # its reader says why it cannot be read
         return False
 
 

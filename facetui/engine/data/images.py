@@ -3,6 +3,7 @@
 import io
 import warnings
 from contextlib import suppress
+from functools import cache
 from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
@@ -158,8 +159,7 @@ def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> D
 def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     """Read the header. A usual format goes straight to its plugin, since importing them all is slow."""
     if name := usual_picture_format(head):
-        plugin = import_module(f"PIL.{name}ImagePlugin")
-        return _within_pillows_limit(getattr(plugin, f"{name}ImageFile")(stream))
+        return _within_pillows_limit(_plugin(name)(stream))
     if is_heic(head):
         try:
             from pillow_heif import HeifImageFile
@@ -180,6 +180,12 @@ def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
             "it is not a picture in a known format, or its header is damaged; export it as PNG"
         )
     raise FacetuiError(kind.advice)
+
+
+@cache
+def _plugin(name: str) -> type[ImageFile.ImageFile]:
+    plugin: type[ImageFile.ImageFile] = getattr(import_module(f"PIL.{name}ImagePlugin"), f"{name}ImageFile")
+    return plugin
 
 
 def _within_pillows_limit(file: ImageFile.ImageFile) -> ImageFile.ImageFile:

@@ -14,7 +14,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind, decompressed, head_of, kind_of_stream
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.paths import resolve
-from facetui.engine.data.names import is_hidden
+from facetui.engine.data.names import PICTURE_EXTENSIONS, extension, is_hidden
 from facetui.engine.data.sources import archive_at, kind_at, open_file
 from facetui.engine.data.unpacking import BLOCK_BYTES, blocks
 
@@ -51,7 +51,8 @@ def _sole_member(path: str) -> str:
         return path
     names = [name for name in inside[0].members if not any(map(is_hidden, name.split("/")))]
     if len(names) != 1:
-        mend = f"name one, such as {path}/{names[0]}" if names else "give a text file"
+        texts = [name for name in names if extension(name) not in PICTURE_EXTENSIONS]
+        mend = f"name one, such as {path}/{texts[0]}" if texts else Kind.ARCHIVE.mend
         raise FacetuiError(f"cannot read {path}: it is an archive of {len(names)} files; {mend}")
     return f"{path}/{names[0]}"
 

@@ -1,8 +1,10 @@
 """However a file is damaged, reading it gives a result or a FacetuiError of one line, and no warning."""
 
+import gzip
 import io
 import random
 import warnings
+import zipfile
 
 import numpy as np
 import pytest
@@ -49,6 +51,17 @@ def embeddings(save):
     return stream.getvalue()
 
 
+def zipped():
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(zipfile.ZipInfo("ana/1.png"), picture("PNG"), zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
+
+
+def first_picture(path):
+    return read_image(open_dataset(path).samples[0].path)
+
+
 def pairs(path):
     return read_pairs(path, SAMPLE)
 
@@ -62,6 +75,9 @@ def two_score_files(path):
 
 
 FILES = {
+    "zip": (first_picture, zipped()),
+    "gzip": (scores, gzip.compress(b"1 0.9\n-1 0.1\n", mtime=0)),
+    "utf-16": (scores, "1 0.9\n-1 0.1\n".encode("utf-16")),
     "list": (open_dataset, b"Title\npath;person\n@sample/s1/1.png;ana\n@sample/s2/1.png;bob\n"),
     "paths": (open_dataset, b"@sample/s1/1.png\n@sample/s1/2.png\n@sample/s2/1.png\n"),
     "pairs": (pairs, b"2\t1\ns1\t1\t2\ns1\t1\ts2\t1\ns3\t1\t2\ns3\t1\ts4\t1\n"),
