@@ -4,10 +4,13 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.core.arrays import Floats, Pixels
-from facetui.engine.detection.similarity import TEMPLATE_SIDE, Similarity, template_to_picture, warp
-
-# Where the landmarks usually are in a crop from brow to chin, in shares of its width and height.
-_IN_TIGHT_CROP = np.array([[0.25, 0.25], [0.75, 0.25], [0.5, 0.52], [0.29, 0.73], [0.71, 0.73]])
+from facetui.engine.detection.similarity import (
+    TEMPLATE_SIDE,
+    Similarity,
+    template_to_picture,
+    tight_crop_landmarks,
+    warp,
+)
 
 
 def align(image: Image.Image, landmarks: Floats | None, size: tuple[int, int] = (112, 112)) -> Pixels:
@@ -17,7 +20,7 @@ def align(image: Image.Image, landmarks: Floats | None, size: tuple[int, int] = 
     height and is centred, which for 96x112 gives SphereFace's.
     """
     if landmarks is None:
-        landmarks = _IN_TIGHT_CROP * image.size
+        landmarks = tight_crop_landmarks(image.size)
     factor, shift = template_to_picture(landmarks)
     width, height = size
     zoom = TEMPLATE_SIDE / height

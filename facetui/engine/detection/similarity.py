@@ -7,6 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from facetui.engine.core.arrays import Floats
@@ -17,6 +18,7 @@ TEMPLATE = 0.5 + np.array(
 )
 """ArcFace's places for the eyes, nose tip and mouth corners, which count from the first pixel's centre."""
 
+_TIGHT_CORNER, _TIGHT_SIZE = (22.5, 33), (68, 78)  # a crop from the brows to the chin, in the template
 _MAX_SHRINK = 1.5  # bilinear sampling aliases beyond this
 
 
@@ -29,18 +31,25 @@ class Similarity(NamedTuple):
     @classmethod
     def fit(cls, source: Floats, target: Floats) -> "Similarity":
         """The one that takes (n, 2) points nearest to their targets, by least squares."""
-        start, end = source @ (1, 1j), target @ (1, 1j)
-        centred = start - start.mean()
-        factor = np.vdot(centred, end) / np.vdot(centred, centred)
-        return cls(complex(factor), complex(end.mean() - factor * start.mean()))
+        starts, ends = _complex(source).tolist(), _complex(target).tolist()  # too few to repay numpy
+        start_mean, end_mean = sum(starts) / len(starts), sum(ends) / len(ends)
+        centred = [start - start_mean for start in starts]
+        covariance = sum(start.conjugate() * end for start, end in zip(centred, ends, strict=True))
+        factor = covariance / sum(abs(start) ** 2 for start in centred)
+        return cls(factor, end_mean - factor * start_mean)
 
     def inverse(self) -> "Similarity":
         return Similarity(1 / self.factor, -self.shift / self.factor)
 
     def apply(self, points: Floats) -> Floats:
         """(..., 2) -> (..., 2)"""
-        moved = self.factor * (points @ (1, 1j)) + self.shift
-        return np.stack([moved.real, moved.imag], axis=-1)
+        moved: Floats = (self.factor * _complex(points) + self.shift).view(np.float64)
+        return moved.reshape(points.shape)
+
+
+def _complex(points: Floats) -> NDArray[np.complex128]:
+    """(..., 2) -> (points,)"""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128).ravel()
 
 
 def template_to_picture(landmarks: Floats) -> Similarity:
@@ -50,6 +59,11 @@ def template_to_picture(landmarks: Floats) -> Similarity:
     landmarks lie close together.
     """
     return Similarity.fit(landmarks, TEMPLATE).inverse()
+
+
+def tight_crop_landmarks(image_size: tuple[int, int]) -> Floats:
+    """(5, 2): where they usually are in a picture of (width, height) that is all face."""
+    return np.asarray((TEMPLATE - _TIGHT_CORNER) / _TIGHT_SIZE * image_size)
 
 
 def yaw(landmarks: Floats) -> float:

@@ -13,13 +13,22 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.detection.boxes import Box, Detection, Square, main_face_first, suppress_overlaps
 from facetui.engine.detection.exposure import lightened
 from facetui.engine.detection.interface import Detector
-from facetui.engine.detection.similarity import TEMPLATE_SIDE, Similarity, template_to_picture, warp, yaw
+from facetui.engine.detection.similarity import (
+    TEMPLATE_SIDE,
+    Similarity,
+    template_to_picture,
+    tight_crop_landmarks,
+    warp,
+    yaw,
+)
 from facetui.engine.detection.yunet_network import Candidates, YuNetNetwork
 
 # The overview: the whole picture, small, with a border without which a face that fills it is missed.
 _OVERVIEW_SIDE = 96
 _BORDER = 16
 _PORTRAIT = 1 / 4  # of the longer side: beside a face this high, what the overview misses is background
+_TIGHT = 1.3  # the template's side over the picture's longer one, from which the picture is all face
+_FRAMING_WEIGHT = 0.4
 
 # The search of larger versions, tile by tile.
 _LEVEL_STEP = 3
@@ -33,16 +42,17 @@ _FACES_ACROSS = 50
 _RECOGNISABLE = (20, 48)
 
 # Second looks, at an upright view of one face: the view's side, and the template's side in it.
-_FIRST_VIEW = (128, 100)
-_FURTHER_VIEWS = ((128, 100), (160, 112))
-_TURNED = 0.15  # yaw beyond which one look leaves the landmarks rough
+_FIRST_VIEW = (96, 84)
+_FURTHER_VIEWS = ((128, 100), (128, 100), (160, 112))
+_TURNED = 0.3  # yaw beyond which one look leaves the landmarks rough
 _SURE = 0.85
+_SURELY_UPRIGHT = 0.89  # a face on its side can pass for an upright one with a score below this
+_SIDEWAYS_LEAD = 0.03
 _WORTH_A_LOOK = 0.45
 _RECOGNITION_CUT = 0.75
 _SCORE_SLACK = 0.05  # a look that scores this much lower than the one before it is ignored
 _ROLL_GAIN = 2.0  # the landmarks follow only a third of a face's roll; more than this amplifies noise
-_LEVEL = 0.08  # radians of correction below which the roll is settled
-_MIRRORED_ORDER = [1, 0, 2, 4, 3]
+_LEVEL = 0.16  # radians of correction below which the roll is settled
 
 _SQUARE_CENTRE, _SQUARE_SIDE = 56.5 + 70.3j, 99.6  # the brow-to-chin square, in the template
 
@@ -76,13 +86,15 @@ class YuNet(Detector):
 
     def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
         faces = self._upright_faces(image, main_only)
-        if not any(face.score >= _SURE for face in faces):
-            faces = self._sideways_faces(image, main_only) or faces
+        if _best_score(faces) < _SURELY_UPRIGHT:
+            faces = self._sideways_faces(image, main_only, _best_score(faces)) or faces
         return main_face_first([_detection(face, image.size) for face in faces], image.size)
 
     def _upright_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
         """A portrait's main face comes from the overview alone, whether or not the others are wanted."""
         seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
+        if seen and _overflows(seen[0], image.size):
+            return [self._in_tight_crop(image, seen[0])]
         settled = []
         if seen and _is_portrait(seen[0], image.size):
             main = self._refined(image, seen.pop(0))
@@ -97,23 +109,27 @@ class YuNet(Detector):
         others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
         return settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT])
 
-    def _sideways_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
-        """Those of the quarter turn that shows the surest face, if any is sure."""
+    def _sideways_faces(self, image: Image.Image, main_only: bool, upright_score: float) -> list[_Face]:
+        """Those of the better quarter turn, if it shows a sure face that clearly beats the upright ones."""
         width, height = image.size
-        options = []
+        needed = max(_SURE, upright_score + _SIDEWAYS_LEAD)
+        best: list[_Face] = []
         for turn, back in (
             (Image.Transpose.ROTATE_90, Similarity(1j, width)),
             (Image.Transpose.ROTATE_270, Similarity(-1j, height * 1j)),
         ):
-            faces = self._upright_faces(image.transpose(turn), main_only)
-            if any(face.score >= _SURE for face in faces):
-                options.append(
-                    [
-                        _Face(f.score, back.apply(f.centre), f.size[::-1], back.apply(f.landmarks))
-                        for f in faces
-                    ]
-                )
-        return max(options, key=lambda faces: max(face.score for face in faces), default=[])
+            turned = image.transpose(turn)
+            # A fairly sure upright face is doubted only for what a quick look shows.
+            if upright_score >= _SURE and _best_score(self._overview(turned, _SURE)) < upright_score:
+                continue
+            faces = self._upright_faces(turned, main_only)
+            if _best_score(faces) >= needed:
+                needed = _best_score(faces)
+                best = [
+                    _Face(score, back.apply(centre), size[::-1], back.apply(landmarks))
+                    for score, centre, size, landmarks in faces
+                ]
+        return best
 
     def _overview(self, image: Image.Image, cut: float) -> list[_Face]:
         small, scale = _resized(image, _OVERVIEW_SIDE / max(image.size))
@@ -128,7 +144,8 @@ class YuNet(Detector):
     ) -> list[_Face]:
         """Faces in ever smaller versions of the picture, down to about the overview's size."""
         levels = []
-        zoom = min(_EASY_HEIGHT / max(min_size, 1), 1)
+        most = 2 if max(image.size) <= _TILE else 1  # a small picture may be worth enlarging
+        zoom = min(_EASY_HEIGHT / max(min_size, 1), most)
         while zoom * max(image.size) > _OVERVIEW_SIDE:
             levels.append(zoom)
             zoom /= _LEVEL_STEP
@@ -154,6 +171,15 @@ class YuNet(Detector):
         own = (offsets <= _TILE / 2 + _BORDER).all(axis=1) & (found.sizes.max(axis=1) <= 2 * _TILE_MARGIN)
         return _merged(found.take(own), start, scale)
 
+    def _in_tight_crop(self, image: Image.Image, face: _Face) -> _Face:
+        """A closer look would take the crop's edge for the head's, so the framing is the other clue."""
+        landmarks = face.landmarks
+        if mirrored := self._overview(image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _WORTH_A_LOOK):
+            landmarks = (landmarks + _mirrored(mirrored[0].landmarks, image.width)) / 2
+        if abs(yaw(landmarks)) < _TURNED:
+            landmarks = (1 - _FRAMING_WEIGHT) * landmarks + _FRAMING_WEIGHT * tight_crop_landmarks(image.size)
+        return face._replace(landmarks=landmarks)
+
     def _refined(self, image: Image.Image, face: _Face) -> _Face:
         """The face with better landmarks. Only a doubtful or turned one gets more than one look."""
         face = face._replace(landmarks=_rolled_further(face.landmarks, 1))
@@ -164,7 +190,7 @@ class YuNet(Detector):
         if max(first.score, face.score) < _SURE and first.score < _WORTH_A_LOOK:
             return first
         looks = [first if first.score >= face.score - _SCORE_SLACK else face]
-        for view in (_FIRST_VIEW, *_FURTHER_VIEWS):
+        for view in _FURTHER_VIEWS:
             look = self._look(image, looks[-1], view, mirror=True)
             if look.score < looks[-1].score - _SCORE_SLACK:
                 break
@@ -190,9 +216,7 @@ class YuNet(Detector):
             found = found.take(np.hypot(*(found.centres - side / 2).T) < 0.3 * template_side)
             if len(found.scores):
                 seen = _consensus(found)
-                points = (
-                    (seen.landmarks * (-1, 1) + (side, 0))[_MIRRORED_ORDER] if mirrored else seen.landmarks
-                )
+                points = _mirrored(seen.landmarks, side) if mirrored else seen.landmarks
                 scores.append(seen.score)
                 landmarks.append(to_picture.apply(points))
         if not scores:
@@ -208,6 +232,18 @@ def _rolled_further(landmarks: Floats, view: complex) -> Floats:
     turn = cmath.exp(1j * (_ROLL_GAIN - 1) * roll)
     centre = complex(*landmarks.mean(axis=0))
     return Similarity(turn, centre - turn * centre).apply(landmarks)
+
+
+def _mirrored(landmarks: Floats, width: int) -> Floats:
+    """The eyes trade places, and so do the mouth corners."""
+    return np.asarray(landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (width, 0))
+
+
+def _overflows(face: _Face, image_size: tuple[int, int]) -> bool:
+    longer = max(image_size)
+    if face.size[1] < longer:
+        return False
+    return abs(template_to_picture(face.landmarks).factor) * TEMPLATE_SIDE >= _TIGHT * longer
 
 
 def _is_portrait(face: _Face, image_size: tuple[int, int]) -> bool:
@@ -244,6 +280,10 @@ def _merged(found: Candidates, origin: Floats, scale: Floats) -> list[_Face]:
         score, centre, size, landmarks = _consensus(found.take(near & (found.scores <= found.scores[best])))
         faces.append(_Face(score, (centre + origin) / scale, size / scale, (landmarks + origin) / scale))
     return faces
+
+
+def _best_score(faces: list[_Face]) -> float:
+    return max((face.score for face in faces), default=0.0)
 
 
 def _boxes(faces: list[_Face]) -> Floats:

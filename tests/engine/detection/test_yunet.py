@@ -60,7 +60,7 @@ def test_landmarks_turn_with_the_photo(yunet, photo, degrees):
     [upright], [turned] = yunet.find_to_recognise(image), yunet.find_to_recognise(image.rotate(degrees))
     expected = (upright.landmarks @ (1, 1j) - 150 - 150j) * np.exp(-1j * math.radians(degrees)) + 150 + 150j
     assert np.abs(turned.landmarks @ (1, 1j) - expected).max() < 8
-    assert turned.fitted.tilt - upright.fitted.tilt == pytest.approx(-math.radians(degrees), abs=0.15)
+    assert turned.fitted.tilt - upright.fitted.tilt == pytest.approx(-math.radians(degrees), abs=0.1)
     assert all(turned.box.holds(*point) for point in turned.landmarks)
 
 
@@ -74,7 +74,7 @@ def test_the_fitted_square_is_the_built_in_detectors(yunet, photo):
 def test_a_tight_crop_shows_a_face_even_in_the_dark(yunet, sample_path, dimming):
     crop = np.asarray(Image.open(sample_path(1, 1)))[32:104, 12:80] // dimming
     [face] = yunet.find_to_recognise(Image.fromarray(crop))
-    assert face.landmarks[:2] / (68, 72) == pytest.approx(np.array([[0.25, 0.26], [0.75, 0.26]]), abs=0.15)
+    assert face.landmarks[:2] / (68, 72) == pytest.approx(np.array([[0.25, 0.26], [0.75, 0.26]]), abs=0.1)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (900, 2), (200, 150)])
