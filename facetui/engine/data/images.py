@@ -158,6 +158,8 @@ def _decode(stream: BinaryIO, at_least: tuple[int, int] | None, grey: bool) -> D
 
 def _identify(stream: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     """Read the header. A usual format goes straight to its plugin, since importing them all is slow."""
+    if not head:
+        raise FacetuiError("the file is empty")
     if name := usual_picture_format(head):
         return _within_pillows_limit(_plugin(name)(stream))
     if is_heic(head):
