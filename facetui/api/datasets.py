@@ -7,13 +7,14 @@ from typing import Self
 import numpy as np
 
 from facetui.api.arguments import Notice, warn
+from facetui.api.experiments import plan
 from facetui.api.models import train_on
 from facetui.engine.alignment.faces import Faces
 from facetui.engine.collection.audit import Audit, audit
 from facetui.engine.core.arrays import Flags
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Dataset, Skipped, open_dataset
+from facetui.engine.data.dataset import Skipped
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
@@ -46,14 +47,15 @@ class OpenDataset:
     @classmethod
     def of(
         cls,
-        dataset: Dataset,
+        source: str,
         protocol: Protocol,
         recipe: Recipe,
         person: str | None = None,
         progress: Progress = silent,
     ) -> Self:
-        test = open_dataset(protocol.test, person=person) if protocol.test else None
-        return cls._decoded(Experiment(dataset, protocol, test, recipe.seed), recipe, person, progress)
+        """Open it as `facetui.evaluate` does. A file that has its own pairs brings them as the protocol."""
+        experiment, _ = plan(source, None, None, person, protocol.to_json() | {"seed": recipe.seed})
+        return cls._decoded(experiment, recipe, person, progress)
 
     @classmethod
     def _decoded(cls, experiment: Experiment, recipe: Recipe, person: str | None, progress: Progress) -> Self:
@@ -69,7 +71,7 @@ class OpenDataset:
     def with_settings(self, protocol: Protocol, recipe: Recipe, progress: Progress = silent) -> Self:
         """The same data set, split anew. Pictures are decoded again only if they must be."""
         if protocol.test != self.protocol.test:
-            return self.of(self._experiment.dataset, protocol, recipe, self.person, progress)
+            return self.of(self._experiment.dataset.source, protocol, recipe, self.person, progress)
         return self._decoded(self._experiment.split_by(protocol, recipe.seed), recipe, self.person, progress)
 
     @property
@@ -79,6 +81,11 @@ class OpenDataset:
     @property
     def protocol(self) -> Protocol:
         return self._experiment.protocol
+
+    @property
+    def has_own_pairs(self) -> bool:
+        """Whether it is a file of pairs, which names nobody."""
+        return self.protocol.pairs == self._experiment.dataset.source
 
     @property
     def fingerprint(self) -> str:
@@ -135,6 +142,8 @@ class OpenDataset:
 
     def test(self, model: Model, progress: Progress = silent) -> Evaluation:
         """Test a finished model on the pictures that it has not enrolled."""
+        if self.has_own_pairs:
+            raise FacetuiError(f"{self.name} holds pairs and names nobody, so a model cannot be tested on it")
         return self._experiment.check(model, progress).results[0]
 
     def sweep(self, recipes: Sequence[Recipe], counts: Sequence[int], progress: Progress = silent) -> Sweep:
@@ -145,6 +154,8 @@ class OpenDataset:
 
     def train(self, progress: Progress = silent, notice: Notice = warn) -> Model:
         """The model that `facetui.train` gives, without decoding the pictures again."""
+        if self.has_own_pairs:
+            raise FacetuiError(f"{self.name} holds pairs and names nobody, so there is nobody to enrol")
         return train_on(self._picture_set.parts[0][1], self.recipe, progress, notice)
 
     def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:

@@ -54,7 +54,7 @@ def evaluate(
     if model is not None and (given := [name for name, value in options.items() if value is not None]):
         flag = given[0].replace("_", "-")
         raise FacetuiError(f"--model is tested as it is, on all the pictures given; leave out --{flag}")
-    experiment, recipes = _plan(pictures, names, test_names, person, options)
+    experiment, recipes = plan(pictures, names, test_names, person, options)
     if model and experiment.protocol.pairs:
         raise FacetuiError(f"{pictures} holds pairs and names nobody; leave out --model")
     comparison = (
@@ -77,7 +77,7 @@ def sweep(
 ) -> Sweep:
     """Rank-1 and EER against the number of components, for each recipe (eigenfaces by default)."""
     counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(components)]
-    experiment, recipes = _plan(pictures, names, test_names, person, {"method": "eigenfaces"} | options)
+    experiment, recipes = plan(pictures, names, test_names, person, {"method": "eigenfaces"} | options)
     result = run_sweep(experiment, recipes, counts, progress)
     picture_set = experiment.picture_set(recipes[-1])
     tell(notice, picture_set.skipped, picture_set.doubts)
@@ -133,7 +133,7 @@ def save_scores(result: Comparison | Evaluation, path: StrPath) -> None:
     write_scores(first, path)
 
 
-def _plan(
+def plan(
     pictures: Pictures,
     names: Names | None,
     test_names: Names | None,

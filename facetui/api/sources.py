@@ -6,31 +6,34 @@ from pathlib import Path
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.paths import resolve
-from facetui.engine.data.dataset import Dataset, open_dataset
+from facetui.engine.data.dataset import open_dataset
+from facetui.engine.data.pair_sets import open_pair_set
 from facetui.engine.data.score_columns import read_columns
 from facetui.engine.data.scores import read_scores
 from facetui.engine.data.sources import kind_at
 
 
-def dataset_in(paths: Sequence[str], person: str | None = None) -> Dataset | None:
-    """The data set that the paths name; None if they are scores or embeddings, which `facetui.scores` reads.
+def is_dataset(paths: Sequence[str], person: str | None = None) -> bool:
+    """False for scores and embeddings, which `facetui.scores` reads.
 
-    A table may be a list of pictures or of scores, and its ending does not tell.
+    A table may list pictures or scores. If it could be meant as either and is neither, the error gives both
+    reasons.
     """
     if len(paths) > 1 or has_embeddings(paths):
-        return None
+        return False
     path = resolve(paths[0])
     try:
         read_scores([path])
-        return None
+        return False
     except FacetuiError as error:
         as_scores = error
-    try:
-        return open_dataset(paths[0], person=person)
-    except FacetuiError as as_list:
-        if not _ends_in_numbers(path):
-            raise
-        raise FacetuiError(f"as scores, {as_scores}; as a list, {as_list}") from None
+    if _ends_in_numbers(path):
+        try:
+            if open_pair_set(paths[0]) is None:
+                open_dataset(paths[0], person=person)
+        except FacetuiError as as_list:
+            raise FacetuiError(f"as scores, {as_scores}; as a list, {as_list}") from None
+    return True
 
 
 def has_embeddings(paths: Sequence[str]) -> bool:

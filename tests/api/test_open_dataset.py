@@ -5,7 +5,7 @@ import pytest
 
 import facetui
 from facetui.api.datasets import OpenDataset
-from facetui.api.sources import dataset_in, has_embeddings
+from facetui.api.sources import has_embeddings
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
 
@@ -18,7 +18,7 @@ def folder(sample_folder):
 
 
 def opened(folder, **protocol):
-    return OpenDataset.of(dataset_in([folder]), Protocol(**protocol), Recipe(**OPTIONS))
+    return OpenDataset.of(folder, Protocol(**protocol), Recipe(**OPTIONS))
 
 
 def test_another_protocol_gives_evaluates_figures_without_decoding_again(folder):

@@ -1,5 +1,7 @@
 """Other data meet the same protocol, or the workbench says why not."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -64,3 +66,20 @@ async def test_the_samples_first_model_and_protocol_go_without_a_question(workbe
     recipe = Recipe(method="eigenfaces", size="8x8", crop="never")
     async with workbench("@sample", recipe=recipe, per_person=2, strangers=5) as user:
         assert "not carried over. Now: half of each" in await open_other(user, sample_folder())
+
+
+async def test_a_table_of_labelled_pairs_brings_its_own_protocol(workbench, sample_folder, tmp_path):
+    folder = sample_folder(range(1, 13), [1, 2, 3])
+    rows = []
+    for person in range(1, 13, 2):
+        rows += [
+            f"faces/s{person}/1.png,faces/s{person}/2.png,1",
+            f"faces/s{person}/3.png,faces/s{person + 1}/1.png,0",
+        ]
+    (tmp_path / "pairs.csv").write_text("\n".join(rows))
+    async with workbench(folder, per_person=1) as user:
+        assert "Now: pairs from pairs.csv" in await open_other(user, "pairs.csv", "y")
+        assert "(12 pairs)" in await user.press("6")
+        [again] = json.loads(await user.run_command("--format", "json"))["results"]
+        assert again["pair_accuracy"] == user.state.run.figures["pair_accuracy"]
+        assert await open_other(user, folder) == "" and user.state.setup.protocol == Protocol(per_person=1)

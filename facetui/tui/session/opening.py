@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import facetui
 from facetui.api.datasets import OpenDataset
-from facetui.api.sources import dataset_in, has_embeddings
+from facetui.api.sources import has_embeddings, is_dataset
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
@@ -35,6 +35,8 @@ def open_path(state: State, path: str, job: Job) -> Steps:
     if before.is_demo:
         setup = replace(setup, protocol=Protocol())
         notes.append(f"The sample's protocol ({DEMO_PROTOCOL}) is not carried over.")
+    elif state.data and state.data.has_own_pairs:
+        setup = replace(setup, protocol=state.suspended_protocol or Protocol())
     elif setup.sources == SAMPLE and not before.sources:
         setup = replace(setup, protocol=DEMO_PROTOCOL)
     if before.person or before.lower_is_alike:
@@ -94,16 +96,16 @@ def _read_by_earlier_protocol(state: State, setup: Setup, job: Job) -> State:
 
 def _read(state: State, setup: Setup, job: Job) -> State:
     """The state with `setup`'s sources open, and nothing trained yet. A given model stays."""
-    dataset = None if setup.lower_is_alike else dataset_in(setup.sources, setup.person)
     plain_recipe = Recipe(seed=setup.recipe.seed)  # a threshold belongs to one system, the seed to the splits
-    if dataset is None:
+    if setup.lower_is_alike or not is_dataset(setup.sources, setup.person):
         is_same_system = setup.sources == state.setup.sources and not state.given
         return _read_results(state, setup if is_same_system else replace(setup, recipe=plain_recipe), job)
     if state.given:
         setup = replace(setup, recipe=state.given.model.recipe)
     elif state.external:
         setup = replace(setup, recipe=plain_recipe)
-    data = OpenDataset.of(dataset, setup.protocol, setup.recipe, setup.person, job.progress)
+    data = OpenDataset.of(setup.sources[0], setup.protocol, setup.recipe, setup.person, job.progress)
+    setup = replace(setup, protocol=data.protocol)
     runs = history.load_runs(data.fingerprint, setup)
     return State(
         setup,
