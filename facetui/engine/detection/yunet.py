@@ -25,8 +25,10 @@ from facetui.engine.detection.yunet_network import Candidates, YuNetNetwork
 
 # The overview: the whole picture, small, with a border without which a face that fills it is missed.
 _OVERVIEW_SIDE = 96
+_DISTANT_SIDE = 64
 _BORDER = 16
 _PORTRAIT = 1 / 4  # of the longer side: beside a face this high, what the overview misses is background
+_CLOSE_UP, _CLOSE_UP_CUT = 0.8, 0.65  # scenery seldom looks like a face this high, so it may score less
 _TIGHT = 1.3  # the template's side over the picture's longer one, from which the picture is all face
 _FRAMING_WEIGHT = 0.4
 
@@ -93,21 +95,32 @@ class YuNet(Detector):
     def _upright_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
         """A portrait's main face comes from the overview alone, whether or not the others are wanted."""
         seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
-        if seen and _overflows(seen[0], image.size):
-            return [self._in_tight_crop(image, seen[0])]
-        settled = []
-        if seen and _is_portrait(seen[0], image.size):
-            main = self._refined(image, seen.pop(0))
-            if main.score >= _RECOGNITION_CUT:
-                settled.append(main)
-                if main_only:
-                    return settled + [
-                        face for face in _apart(seen, settled) if face.score >= _RECOGNITION_CUT
-                    ]
+        main = self._portrait(image, seen[0]) if seen else None
+        if main is None:  # a face that fills the picture may show only from further away
+            further = _by_prominence(self._overview(image, _WORTH_A_LOOK, _DISTANT_SIDE), image.size)
+            main = self._portrait(image, further[0]) if further else None
+        settled = [main] if main else []
+        if main and (main_only or _overflows(main, image.size)):
+            return settled + [face for face in _apart(seen, settled) if face.score >= _RECOGNITION_CUT]
         least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
         found = _distinct(seen + self._search(image, _WORTH_A_LOOK, least))
         others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
         return settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT])
+
+    def _portrait(self, image: Image.Image, face: _Face) -> _Face | None:
+        """The overview's main face, refined, if it is large and central and proves to be a face."""
+        if not _is_portrait(face, image.size):
+            return None
+        if _overflows(face, image.size):
+            if face.score < _SURELY_UPRIGHT:  # or a smaller profile, misjudged
+                refined = self._refined(image, face)
+                if refined.score > max(face.score, _SURE) and not _overflows(refined, image.size):
+                    return refined
+            return self._in_tight_crop(image, face)
+        refined = self._refined(image, face)
+        if face.size[1] < _CLOSE_UP * max(image.size):
+            return refined if refined.score >= _RECOGNITION_CUT else None
+        return next((each for each in (refined, face) if each.score >= _CLOSE_UP_CUT), None)
 
     def _sideways_faces(self, image: Image.Image, main_only: bool, upright_score: float) -> list[_Face]:
         """Those of the better quarter turn, if it shows a sure face that clearly beats the upright ones."""
@@ -131,8 +144,8 @@ class YuNet(Detector):
                 ]
         return best
 
-    def _overview(self, image: Image.Image, cut: float) -> list[_Face]:
-        small, scale = _resized(image, _OVERVIEW_SIDE / max(image.size))
+    def _overview(self, image: Image.Image, cut: float, side: int = _OVERVIEW_SIDE) -> list[_Face]:
+        small, scale = _resized(image, side / max(image.size))
         pixels = np.asarray(small)
         height, width = pixels.shape[:2]
         framed = np.zeros((height + 2 * _BORDER, width + 2 * _BORDER, *pixels.shape[2:]), np.uint8)
@@ -228,6 +241,8 @@ class YuNet(Detector):
 
 def _rolled_further(landmarks: Floats, view: complex) -> Floats:
     """Make up for the network's bias to upright faces. The angle of `view` is that of what it was shown."""
+    if abs(yaw(landmarks)) >= _TURNED:  # a profile's roll is too uncertain to amplify
+        return landmarks
     roll = cmath.phase(template_to_picture(landmarks).factor / view)
     turn = cmath.exp(1j * (_ROLL_GAIN - 1) * roll)
     centre = complex(*landmarks.mean(axis=0))

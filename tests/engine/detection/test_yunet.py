@@ -81,3 +81,10 @@ def test_a_tight_crop_shows_a_face_even_in_the_dark(yunet, sample_path, dimming)
 def test_noise_shows_no_face(yunet, size):
     noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8))
     assert yunet.find(noise) == yunet.find_to_recognise(noise) == []
+
+
+@pytest.mark.parametrize("turn", [Image.Transpose.ROTATE_90, Image.Transpose.ROTATE_270])
+def test_no_portrait_on_its_side_passes_for_an_upright_one(yunet, sample_path, turn):
+    for person in range(1, 9):
+        face = yunet.find_to_recognise(Image.open(sample_path(person, 1)).transpose(turn), True)[0]
+        assert abs(face.fitted.tilt) == pytest.approx(math.pi / 2, abs=0.4)
