@@ -25,10 +25,10 @@ from facetui.engine.detection.yunet_network import Candidates, YuNetNetwork
 
 # The overview: the whole picture, small, with a border without which a face that fills it is missed.
 _OVERVIEW_SIDE = 96
-_DISTANT_SIDE = 64
+_RETRY_SIDES = (96, 128)
 _BORDER = 16
 _PORTRAIT = 1 / 4  # of the longer side: beside a face this high, what the overview misses is background
-_CLOSE_UP, _CLOSE_UP_CUT = 0.8, 0.65  # scenery seldom looks like a face this high, so it may score less
+_CLOSE_UP, _CLOSE_UP_CUT = 0.7, 0.6  # scenery seldom looks like a face this high, so it may score less
 _TIGHT = 1.3  # the template's side over the picture's longer one, from which the picture is all face
 _FRAMING_WEIGHT = 0.4
 
@@ -51,6 +51,7 @@ _SURE = 0.85
 _SURELY_UPRIGHT = 0.89  # a face on its side can pass for an upright one with a score below this
 _SIDEWAYS_LEAD = 0.03
 _WORTH_A_LOOK = 0.45
+_FAINT = 0.25
 _RECOGNITION_CUT = 0.75
 _SCORE_SLACK = 0.05  # a look that scores this much lower than the one before it is ignored
 _ROLL_GAIN = 2.0  # the landmarks follow only a third of a face's roll; more than this amplifies noise
@@ -96,9 +97,9 @@ class YuNet(Detector):
         """A portrait's main face comes from the overview alone, whether or not the others are wanted."""
         seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
         main = self._portrait(image, seen[0]) if seen else None
-        if main is None:  # a face that fills the picture may show only from further away
-            further = _by_prominence(self._overview(image, _WORTH_A_LOOK, _DISTANT_SIDE), image.size)
-            main = self._portrait(image, further[0]) if further else None
+        main = main or self._faint_close_up(image)
+        if main and _framing_is_surer(main, image.size):
+            main = main._replace(landmarks=tight_crop_landmarks(image.size))
         settled = [main] if main else []
         if main and (main_only or _overflows(main, image.size)):
             return settled + [face for face in _apart(seen, settled) if face.score >= _RECOGNITION_CUT]
@@ -121,6 +122,19 @@ class YuNet(Detector):
         if face.size[1] < _CLOSE_UP * max(image.size):
             return refined if refined.score >= _RECOGNITION_CUT else None
         return next((each for each in (refined, face) if each.score >= _CLOSE_UP_CUT), None)
+
+    def _faint_close_up(self, image: Image.Image) -> _Face | None:
+        """Try hard for a face that fills the picture: a profile may show only after several looks."""
+        for side in _RETRY_SIDES:
+            for face in self._overview(image, _FAINT, side)[:1]:
+                if face.size[1] < _CLOSE_UP * max(image.size):
+                    continue
+                looks = [face]
+                for view in _FURTHER_VIEWS:
+                    looks.append(self._look(image, looks[-1], view, mirror=True))
+                if (best := max(looks, key=lambda look: look.score)).score >= _CLOSE_UP_CUT:
+                    return best
+        return None
 
     def _sideways_faces(self, image: Image.Image, main_only: bool, upright_score: float) -> list[_Face]:
         """Those of the better quarter turn, if it shows a sure face that clearly beats the upright ones."""
@@ -259,6 +273,12 @@ def _overflows(face: _Face, image_size: tuple[int, int]) -> bool:
     if face.size[1] < longer:
         return False
     return abs(template_to_picture(face.landmarks).factor) * TEMPLATE_SIDE >= _TIGHT * longer
+
+
+def _framing_is_surer(face: _Face, image_size: tuple[int, int]) -> bool:
+    """A frontal face larger than its picture has little room to move, less than doubtful landmarks err by."""
+    larger = face.size[1] >= 1.1 * max(image_size)
+    return bool(larger and face.score < _SURE and abs(yaw(face.landmarks)) < _TURNED)
 
 
 def _is_portrait(face: _Face, image_size: tuple[int, int]) -> bool:
