@@ -1,6 +1,7 @@
 """The default detector beside OpenCV's Haar cascade, and eigenface search beside its plain form."""
 
 import json
+import random
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,12 +12,13 @@ from PIL import Image, ImageEnhance
 from benchmarks import windows
 from benchmarks.splits import scratch
 from benchmarks.timing import FACETUI, Row, costed, faster, medians, python, shown
-from facetui.engine.alignment.framing import faces_in
 from facetui.engine.detection.boxes import Box, Detection
-from facetui.engine.detection.trained import LEAST_SCORE
+from facetui.engine.detection.trained import LEAST_SCORE, TrainedDetector
 from facetui.engine.detection.truth import read_truth, score_detections
 
 _HAAR_CUT = 3  # neighbours: OpenCV's default
+_DETECTOR = TrainedDetector()
+_CFP_FOLD_5 = range(201, 251)  # people whom the detector never learnt from
 _CHANGES: dict[str, Callable[[Image.Image], Image.Image]] = {
     "as they are": lambda photo: photo,
     "darkened to a third": lambda photo: ImageEnhance.Brightness(photo).enhance(1 / 3),
@@ -30,6 +32,15 @@ def measure(data: Path) -> Iterator[Row]:
     for (what, change), target in zip(_CHANGES.items(), (99, 97, 97), strict=True):
         share = np.mean([_main_face_is_central(change(photo)) for photo in photos])
         yield f"Main face found in lfw_photos, {what}", f"{share:.1%}", f"at least {target}%"
+    turns = random.Random(0)
+    share = np.mean(
+        [_main_face_is_central(each.rotate(90 * turns.randrange(4), expand=True)) for each in photos]
+    )
+    yield "Main face found in lfw_photos, turned by random quarter turns", f"{share:.1%}", "at least 97%"
+    profiles = [path for person in _CFP_FOLD_5 for path in data.glob(f"cfp/Data/Images/{person}/profile/*")]
+    yield "Profiles of CFP's fold 5 with a face found", _share_with_a_face(profiles), "at least 90%"
+    yale = sorted(data.glob("yaleb/*/*.png"))
+    yield "Yale B pictures with a face found", _share_with_a_face(yale), "at least 85%"
     with scratch() as folder:
         group = Image.open(min((data / "group_photos").iterdir()))
         group.resize((4000, 3000)).save(folder / "large.jpg", quality=90)
@@ -52,9 +63,9 @@ def _scenes(folder: Path) -> Iterator[Row]:
                 score_detections({path: each[path] for path in chosen}, truth) for each in (every, sure)
             )
             measured = f"{curve.average_precision:.3f}; {cut.recall:.3f}; {cut.false_boxes}"
-            target = "0.965; 0.92; at most 10" * (name == "facetui" and chosen is scenes)
+            target = "0.975; 0.92; at most 10" if name == "facetui" and chosen is scenes else ""
             yield f"{name}, {part}: average precision; recall; false boxes", measured, target
-    yield "`detect` over the scenes; Haar", faster(*medians(ours, partial(haar, _HAAR_CUT))), "3x"
+    yield "`detect` over the scenes; Haar", faster(*medians(ours, partial(haar, _HAAR_CUT))), "4x"
 
 
 def _found(output: str) -> dict[str, list[Detection]]:
@@ -66,4 +77,10 @@ def _found(output: str) -> dict[str, list[Detection]]:
 
 def _main_face_is_central(photo: Image.Image) -> bool:
     """In LFW, the named person's face is at the centre."""
-    return any(face.box.holds(photo.width / 2, photo.height / 2) for face in faces_in(photo)[:1])
+    faces = _DETECTOR.find_to_recognise(photo, main_only=True)
+    return any(face.box.holds(photo.width / 2, photo.height / 2) for face in faces[:1])
+
+
+def _share_with_a_face(paths: list[Path]) -> str:
+    """By `find`, at the default cut."""
+    return f"{np.mean([bool(_DETECTOR.find(Image.open(path).convert('L'))) for path in paths]):.1%}"

@@ -1,1 +1,1 @@
-"""Trains the weights of the default face detector: `python -m training FACES SCENES`."""
+"""Trains the weights of the default face detector: `python -m training LABELS SCENES`."""

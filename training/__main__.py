@@ -1,4 +1,4 @@
-"""Train the default detector from a folder of faces and a folder of scenes. See docs/detection.md."""
+"""Train the default detector from labelled faces and a folder of scenes. See docs/detection.md."""
 
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,9 @@ from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.images import read_image
 from facetui.engine.detection.convnet import to_arrays
-from facetui.engine.detection.trained import WEIGHTS
-from training.examples import TILE
-from training.schedule import train
+from facetui.engine.detection.trained import WEIGHTS, Networks
+from training.labels import read_labels
+from training.schedule import train_detection, train_landmarks
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -28,7 +28,7 @@ def read_folder(folder: Path) -> list[Image.Image]:
 
 
 @click.command(context_settings={"show_default": True})
-@click.argument("faces", type=_FOLDER)
+@click.argument("labels", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("scenes", type=_FOLDER)
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False), required=True, help=f"facetui reads {WEIGHTS}."
@@ -37,14 +37,17 @@ def read_folder(folder: Path) -> list[Image.Image]:
 @click.option(
     "--effort", type=click.FloatRange(0, min_open=True), default=1.0, help="Scales the steps taken."
 )
-def main(faces: Path, scenes: Path, output: str, seed: int, effort: float) -> None:
-    """Train on FACES, square crops of whole heads, and SCENES, pictures with no face in them."""
+def main(labels: Path, scenes: Path, output: str, seed: int, effort: float) -> None:
+    """Train on LABELS, a file from `python -m training.teacher`, and SCENES, pictures with no face."""
     try:
-        tiles = np.array(
-            [face.resize((TILE, TILE), Image.Resampling.BILINEAR) for face in read_folder(faces)]
+        faces, backgrounds = read_labels(labels), read_folder(scenes)
+        networks = Networks(
+            *train_detection(faces, backgrounds, seed, effort, click.echo),
+            train_landmarks(faces, seed, effort, click.echo),
         )
-        proposal, refinement = train(tiles, read_folder(scenes), seed, effort, click.echo)
-        arrays: dict[str, Any] = to_arrays("proposal", proposal) | to_arrays("refinement", refinement)
+        arrays: dict[str, Any] = {}
+        for name, network in networks._asdict().items():
+            arrays |= to_arrays(name, network)
         with replacing(output, OutputKind.ARRAYS) as stream:
             np.savez(stream, **arrays)
     except FacetuiError as error:

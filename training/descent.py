@@ -7,15 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
-from facetui.engine.detection.convnet import Layer, Network, neighbourhoods, normalise_contrast, respond
+from facetui.engine.detection.convnet import Layer, Network, neighbourhoods, normalise_contrast
 
-POSE_WEIGHT = 1.0
 WEIGHT_DECAY = 0.03
+
+Loss = Callable[[Floats, Floats], tuple[float, Floats]]
 
 
 class Batch(NamedTuple):
     patches: Floats  # (n, side, side): the faces first, then the rest
-    corrections: Floats  # (faces, 4): the right pose outputs
+    targets: Floats  # (faces, k): the right pose or landmark outputs
 
 
 def untrained(plan: Sequence[tuple[int, int, int]], rng: np.random.Generator) -> Network:
@@ -28,27 +29,34 @@ def untrained(plan: Sequence[tuple[int, int, int]], rng: np.random.Generator) ->
     return layers
 
 
-def loss_and_slope(outputs: Floats, corrections: Floats) -> tuple[float, Floats]:
-    """Cross-entropy plus a robust pose error on the faces, and its slope in the outputs (n, 5)."""
+def detection_loss(outputs: Floats, corrections: Floats) -> tuple[float, Floats]:
+    """Cross-entropy plus a robust pose error on the faces, and its gradient in the outputs (n, 5)."""
     faces = len(corrections)
     signs = np.where(np.arange(len(outputs)) < faces, 1, -1)
-    surprise = np.logaddexp(0, -signs * outputs[:, 0])
-    errors = outputs[:faces, 1:] - corrections
-    sizes = np.sqrt(errors**2 + 0.1)
+    cross_entropy = np.logaddexp(0, -signs * outputs[:, 0])
+    pose_loss, pose_slope = regression_loss(outputs[:faces, 1:], corrections)
     slope = np.zeros_like(outputs)
-    slope[:, 0] = signs * np.expm1(-surprise)
-    slope[:faces, 1:] = POSE_WEIGHT / 4 * errors / sizes
-    return float(surprise.sum() + POSE_WEIGHT / 4 * sizes.sum()) / len(outputs), slope / len(outputs)
+    slope[:, 0] = signs * np.expm1(-cross_entropy)
+    slope[:faces, 1:] = pose_slope
+    return float(cross_entropy.sum()) + pose_loss, slope
 
 
-def gradients(network: Network, batch: Batch) -> tuple[float, list[tuple[Floats, Floats]]]:
-    """The loss, and by back-propagation its slope in each layer's weights and bias."""
+def regression_loss(outputs: Floats, targets: Floats) -> tuple[float, Floats]:
+    """The sum of the examples' mean smoothed absolute errors (Charbonnier's), and its gradient."""
+    errors = outputs - targets
+    sizes = np.sqrt(errors**2 + 0.1)
+    return float(sizes.sum()) / errors.shape[1], errors / sizes / errors.shape[1]
+
+
+def gradients(network: Network, batch: Batch, loss_of: Loss) -> tuple[float, list[tuple[Floats, Floats]]]:
+    """The batch's total loss, and its gradient in each layer's weights and bias."""
     seen = [normalise_contrast(neighbourhoods(batch.patches[..., None], network[0]))]
     hidden = []
     for layer, following in pairwise(network):
-        hidden.append(np.maximum(respond(layer, seen[-1]), 0))
-        seen.append(neighbourhoods(hidden[-1], following))
-    loss, slope = loss_and_slope(respond(network[-1], seen[-1])[:, 0, 0], batch.corrections)
+        maps = _forward(layer, seen[-1])
+        hidden.append(np.maximum(maps, 0, out=maps))
+        seen.append(neighbourhoods(maps, following))
+    loss, slope = loss_of(_forward(network[-1], seen[-1])[:, 0, 0], batch.targets)
     slopes: list[tuple[Floats, Floats]] = []
     for layer in reversed(network):
         inputs = seen.pop()
@@ -58,6 +66,13 @@ def gradients(network: Network, batch: Batch) -> tuple[float, list[tuple[Floats,
         if hidden:
             slope = _pass_back(layer, slope, hidden.pop())
     return loss, slopes[::-1]
+
+
+def _forward(layer: Layer, seen: Floats) -> Floats:
+    """As `convnet.respond`, but in one product, which is quicker for a large batch."""
+    responses = seen.reshape(-1, seen.shape[-1]) @ layer.weights.reshape(-1, len(layer.bias))
+    responses += layer.bias
+    return responses.reshape(*seen.shape[:-1], -1)
 
 
 def _pass_back(layer: Layer, slope: Floats, maps: Floats) -> Floats:
@@ -85,7 +100,7 @@ def _orthogonalised(matrix: Floats) -> Floats:
     return matrix
 
 
-def descend(network: Network, draw: Callable[[], Batch], steps: int, rate: float) -> float:
+def descend(network: Network, draw: Callable[[], Batch], loss_of: Loss, steps: int, rate: float) -> float:
     """Improve the network in place, at a rate that falls to nothing. Returns the loss near the end.
 
     Weights move along their orthogonalised momentum (the Muon rule), which needs few steps and no tuning
@@ -95,8 +110,9 @@ def descend(network: Network, draw: Callable[[], Batch], steps: int, rate: float
     losses = []
     for step in range(steps):
         pace = rate * min((step + 1) / 30, 1 - step / steps)
-        loss, slopes = gradients(network, draw())
-        losses.append(loss)
+        batch = draw()
+        loss, slopes = gradients(network, batch, loss_of)
+        losses.append(loss / len(batch.patches))
         for (weights, bias, _), (drift, bias_drift), (slope, bias_slope) in zip(
             network, momenta, slopes, strict=True
         ):

@@ -10,7 +10,9 @@ import numpy as np
 
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.detection.convnet import POSE_UNITS
+from facetui.engine.detection.landmarks import LANDMARK_UNIT, MEAN_LANDMARKS, SWAPPED_SIDES
 from facetui.engine.detection.pyramid import grid, read_at
+from facetui.engine.detection.stages import standardise
 
 TILE = 36
 FACE_SIDE = 28
@@ -24,17 +26,43 @@ class View(NamedTuple):
     reach: float  # its window, in face sides
     errors: tuple[float, float, float, float]  # the largest: shifts in sides, log side, radians
     least_share: float  # each example's errors are scaled by something from this to 1
+    standardised: bool = True
 
 
-def distort(tiles: Pixels, poses: Floats, view: View, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Tiles (n, TILE, TILE) and their faces' poses (n, 4) -> patches (n, size, size), corrections (n, 4)."""
-    count = len(tiles)
+class Examples(NamedTuple):
+    patches: Floats  # (n, size, size)
+    corrections: Floats  # (n, 4): the pose outputs that lead from each window to its face
+    windows: Floats  # (n, 4): where the patches lie in their tiles
+    aspect: Floats  # (n,): negative for a mirror image
+
+    def landmark_outputs(self, landmarks: Floats) -> Floats:
+        """Landmarks in the tiles (n, 5, 2) -> the right outputs (n, 10) for the patches."""
+        points = to_square(self.windows, landmarks)
+        points[..., 0] /= self.aspect[:, None]
+        points[self.aspect < 0] = points[self.aspect < 0][:, SWAPPED_SIDES]
+        return np.asarray((points - MEAN_LANDMARKS) / LANDMARK_UNIT, np.float32).reshape(-1, 10)
+
+
+def distort(tiles: Pixels, poses: Floats, view: View, rng: np.random.Generator) -> Examples:
+    """A misplaced, trimmed and relit patch from each of tiles (n, side, side), whose faces are at poses."""
+    count, side, _ = tiles.shape
     errors = rng.uniform(-1, 1, (count, 4)) * view.errors * rng.uniform(view.least_share, 1, (count, 1))
     aspect = np.exp(rng.normal(0, 0.07, count)) * rng.choice([-1, 1], count)
-    columns, rows = grid(_windows(poses, errors, aspect) * [1, 1, view.reach, 1], view.size, aspect)
-    _trim(columns, rows, rng)
-    patches = read_at(tiles, columns, rows)
-    return _relight(_occlude(patches, rng), rng), (errors / POSE_UNITS).astype(np.float32)
+    windows = _windows(poses, errors, aspect) * [1, 1, view.reach, 1]
+    columns, rows = grid(windows, view.size, aspect)
+    _trim(columns, rows, side, rng)
+    patches = _relight(_occlude(read_at(tiles, columns, rows), rng), rng)
+    if view.standardised:
+        patches = standardise(patches)
+    return Examples(patches, (errors / POSE_UNITS).astype(np.float32), windows, aspect)
+
+
+def to_square(poses: Floats, points: Floats) -> Floats:
+    """Points (n, k, 2) in pixels -> along the axes of squares (n, 4) and in their sides."""
+    x, y, side, tilt = poses.T[:, :, None]
+    cos, sin = np.cos(tilt) / side, np.sin(tilt) / side
+    across, down = points[..., 0] - x, points[..., 1] - y
+    return np.stack([cos * across + sin * down, cos * down - sin * across], axis=-1)
 
 
 def _windows(poses: Floats, errors: Floats, aspect: Floats) -> Floats:
@@ -47,14 +75,15 @@ def _windows(poses: Floats, errors: Floats, aspect: Floats) -> Floats:
     return np.column_stack([x, y, side, tilt])
 
 
-def _trim(columns: Floats, rows: Floats, rng: np.random.Generator) -> None:
+def _trim(columns: Floats, rows: Floats, side: int, rng: np.random.Generator) -> None:
     """Bring in the edges of some tiles, as for a face at a picture's border or in a tight crop."""
     count = len(columns)
     one_side = (rng.random((4, count)) < 0.06) * rng.uniform(0, 10, (4, count))
-    all_round = (rng.random(count) < 0.12) * rng.uniform(5, 9.5, (4, count))
-    left, right, top, bottom = np.maximum(one_side, all_round).astype(np.float32)[:, :, None, None]
-    np.clip(columns, left, TILE - 1 - right, out=columns)
-    np.clip(rows, top, TILE - 1 - bottom, out=rows)
+    all_round = (rng.random(count) < 0.18) * rng.uniform(5, 9.5, (4, count))
+    margins = np.maximum(one_side, all_round) * side / TILE
+    left, right, top, bottom = margins.astype(np.float32)[:, :, None, None]
+    np.clip(columns, left, side - 1 - right, out=columns)
+    np.clip(rows, top, side - 1 - bottom, out=rows)
 
 
 def _occlude(patches: Floats, rng: np.random.Generator) -> Floats:

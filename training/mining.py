@@ -12,6 +12,8 @@ from facetui.engine.detection.pyramid import Pyramid, rescale
 from facetui.engine.detection.stages import PROPOSAL_SIDE, propose, pyramid_scales, refine
 from training.examples import FACE_SIDE, TILE
 
+_PORTRAIT_FACE = 130  # pixels in the side of a face whose parts are searched
+
 
 def pyramids(scenes: Sequence[Image.Image], rng: np.random.Generator) -> Iterator[Pyramid]:
     """Each scene turned, zoomed and sometimes made a negative, so that every pass meets new mistakes."""
@@ -41,6 +43,17 @@ def false_detections(
 ) -> Pixels:
     scores, poses = refine(refinement, pyramid, propose(proposal, pyramid, proposal_cut))
     return _tiles(pyramid, poses[scores > cut])
+
+
+def head_parts(portrait: Image.Image, face: Floats, proposal: Network, cut: float) -> Pixels:
+    """Ears, hair and single features of the face in a square (4,), wherever they pass for a whole face."""
+    scale = min(_PORTRAIT_FACE / face[2], 1)
+    portrait, face = rescale(portrait, scale), face * [scale, scale, scale, 1]
+    pyramid = Pyramid(portrait, pyramid_scales(portrait.size, 0) or [1])
+    poses = propose(proposal, pyramid, cut)
+    small = poses[:, 2] < 0.45 * face[2]
+    beside = np.hypot(*(poses[:, :2] - face[:2]).T) > 0.5 * face[2]
+    return _tiles(pyramid, poses[small | beside])
 
 
 def _tiles(pyramid: Pyramid, poses: Floats) -> Pixels:

@@ -26,7 +26,7 @@ CONFIDENT = 7.0
 CROP_POSES = np.array([[0.5, 0.55, 1.35, 0], [0.5, 0.58, 0.9, 0]])
 """Where the face is in a unit square that is a tight crop, from brows to lips, and a loose one."""
 
-_PROPOSAL_CUT = 0.0
+_PROPOSAL_CUT = 0.5
 _TURNED_CUT = 4.0  # few pictures are turned, so a turned face needs this score,
 _TURNED_LEAD = 2.0  # and this much more than any upright one
 _SAME_CANDIDATE = 0.8  # overlap beyond which two candidates would settle on the same pose
@@ -77,10 +77,10 @@ class Cascade:
         proposed = propose(self._proposal, self.pyramid, _PROPOSAL_CUT, self._progress, turn, skipped)
         poses = np.concatenate([proposed, self._close_ups(turn)])
         # Each plausible candidate is refined twice more, each time where the last pass placed it.
-        first, poses = refine(self._refinement, self.pyramid, poses, progress=self._progress)
+        first, poses = refine(self._refinement, self.pyramid, poses, brighten=True, progress=self._progress)
         plausible = _distinct(first, poses, first >= LEAST_SCORE, _SAME_CANDIDATE)
-        second, poses = refine(self._refinement, self.pyramid, poses[plausible])
-        third, poses = refine(self._refinement, self.pyramid, poses, mirror=True)
+        second, poses = refine(self._refinement, self.pyramid, poses[plausible], brighten=True)
+        third, poses = refine(self._refinement, self.pyramid, poses, mirror=True, brighten=True)
         scores = (second + 2 * third) / 3
         kept = _distinct(scores, poses, poses[:, 2] >= self._min_size, _SAME_FACE)
         return Found(scores[kept], poses[kept])

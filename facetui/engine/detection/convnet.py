@@ -25,11 +25,12 @@ class Layer(NamedTuple):
 
 
 Network = Sequence[Layer]
-"""For each window it gives five outputs: the log odds of a face, then a correction to the window's pose."""
+"""The proposal and refinement networks give five outputs for each window: the log odds of a face, then a
+correction to the window's pose."""
 
 
 def run(network: Network, pictures: Floats) -> Floats:
-    """Grey pictures (n, height, width) -> (n, rows, columns, 5), for every window that fits."""
+    """Grey pictures (n, height, width) -> (n, rows, columns, outputs), for every window that fits."""
     first, *others = network
     maps = respond(first, normalise_contrast(neighbourhoods(pictures[..., None], first)))
     for layer in others:

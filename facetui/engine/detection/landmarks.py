@@ -1,11 +1,34 @@
-"""Five landmarks for each face that the trained detector finds."""
+"""The trained detector's last stage: five landmarks for each face that was accepted."""
 
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
+from facetui.engine.core.progress import blocks
+from facetui.engine.detection.convnet import Network, run
+from facetui.engine.detection.pyramid import Pyramid
+from facetui.engine.detection.stages import REFINEMENT_BATCH, standardise
 
-MEAN_LANDMARKS = np.array([[-0.195, -0.173], [0.195, -0.173], [0, 0.037], [-0.167, 0.205], [0.167, 0.205]])
+LANDMARK_SIDE = 40
+"""Pixels in the side of the landmark network's window, which is a face's square."""
+
+MEAN_LANDMARKS = np.array([[-0.19, -0.173], [0.19, -0.173], [0, 0.04], [-0.162, 0.21], [0.162, 0.21]])
 """(5, 2): where a frontal face's landmarks lie, from the centre of its square and in sides of it."""
+
+LANDMARK_UNIT = 0.04
+"""The network's ten outputs are offsets from the mean landmarks, in this share of a side."""
+
+SWAPPED_SIDES = [1, 0, 2, 4, 3]
+"""The order of a face's landmarks in its mirror image."""
+
+
+def locate_landmarks(network: Network, pyramid: Pyramid, poses: Floats) -> Floats:
+    """Faces' squares (n, 4) -> (n, 5, 2) in pixels, averaged over each face and its mirror image."""
+    offsets = np.empty((len(poses), 5, 2))
+    for some in blocks(len(poses), REFINEMENT_BATCH // 2):
+        patches = standardise(pyramid.patches(poses[some], LANDMARK_SIDE))
+        direct, mirrored = run(network, np.concatenate([patches, patches[:, :, ::-1]])).reshape(2, -1, 5, 2)
+        offsets[some] = (direct + mirrored[:, SWAPPED_SIDES] * [-1, 1]) / 2
+    return to_picture(poses, MEAN_LANDMARKS + LANDMARK_UNIT * offsets)
 
 
 def to_picture(poses: Floats, points: Floats) -> Floats:

@@ -21,6 +21,8 @@ LEVELS_PER_OCTAVE = 3
 
 _OVERHANG = 6  # pixels by which a window may leave its level
 _STRIP_PIXELS = 100_000  # the proposal network's working arrays for this many stay in cache
+_MID_GREY = 0.5
+_LEAST_GAMMA = 0.4
 _WIDENED = np.array([1, 1, REFINEMENT_VIEW, 1])
 _MIRRORED = np.array([1, -1, 1, 1, -1], np.float32)
 
@@ -96,13 +98,27 @@ def standardise(patches: Floats) -> Floats:
     return np.asarray(patches * (50 / (patches.std(axis=(1, 2), keepdims=True) + 2)))
 
 
+def lift_shadows(patches: Floats) -> Floats:
+    """Patches (n, h, w), the mostly dark ones under a gamma that brings their mean towards mid-grey."""
+    shares = (patches + 1) / (patches.max(axis=(1, 2), keepdims=True) + 2)
+    gamma = np.clip(math.log(_MID_GREY) / np.log(shares.mean(axis=(1, 2), keepdims=True)), _LEAST_GAMMA, 1)
+    return np.asarray(np.where(gamma < 1, 255 * shares**gamma, patches))
+
+
 def refine(
-    refinement: Network, pyramid: Pyramid, poses: Floats, *, mirror: bool = False, progress: Progress = silent
+    refinement: Network,
+    pyramid: Pyramid,
+    poses: Floats,
+    *,
+    mirror: bool = False,
+    brighten: bool = False,
+    progress: Progress = silent,
 ) -> tuple[Floats, Floats]:
     """Scores (n,) and corrected poses (n, 4); with `mirror`, averaged with the mirror images'."""
     outputs = np.empty((len(poses), 5), np.float32)
     for some in blocks(len(poses), REFINEMENT_BATCH, "Checking faces", progress):
-        outputs[some] = _outputs(refinement, pyramid.patches(poses[some] * _WIDENED, REFINEMENT_SIDE), mirror)
+        patches = pyramid.patches(poses[some] * _WIDENED, REFINEMENT_SIDE)
+        outputs[some] = _outputs(refinement, lift_shadows(patches) if brighten else patches, mirror)
     return outputs[:, 0], corrected(poses, outputs[:, 1:])
 
 

@@ -1,4 +1,4 @@
-"""The default detector: two small networks that ship with facetui. See docs/detection.md."""
+"""The default detector: three small networks that ship with facetui. See docs/detection.md."""
 
 import math
 from functools import cache
@@ -14,7 +14,7 @@ from facetui.engine.detection.boxes import CLEAR_LEAD, Box, Detection, Square, m
 from facetui.engine.detection.cascade import CONFIDENT, CROP_POSES, LEAST_SCORE, LEAST_SIZE, Cascade, Found
 from facetui.engine.detection.convnet import Network, from_arrays
 from facetui.engine.detection.interface import Detector
-from facetui.engine.detection.landmarks import MEAN_LANDMARKS, to_picture
+from facetui.engine.detection.landmarks import locate_landmarks
 from facetui.engine.detection.stages import (
     REFINEMENT_BATCH,
     REFINEMENT_SIDE,
@@ -50,12 +50,13 @@ _PLAIN_LIKENESS = 5.0  # a crop that scores this in one pass needs no other
 class Networks(NamedTuple):
     proposal: Network
     refinement: Network
+    landmarks: Network
 
 
 @cache
 def shipped_networks() -> Networks:
     with np.load(WEIGHTS) as arrays:
-        return Networks(from_arrays("proposal", arrays), from_arrays("refinement", arrays))
+        return Networks(*(from_arrays(name, arrays) for name in Networks._fields))
 
 
 class TrainedDetector(Detector):
@@ -118,7 +119,7 @@ def _detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[D
 
 def _with_landmarks(faces: list[Detection], cascade: Cascade) -> list[Detection]:
     poses = np.array([face.pose for face in faces]).reshape(-1, 4)
-    landmarks = to_picture(poses, MEAN_LANDMARKS)
+    landmarks = locate_landmarks(shipped_networks().landmarks, cascade.pyramid, poses)
     return [face._replace(landmarks=points) for face, points in zip(faces, landmarks, strict=True)]
 
 

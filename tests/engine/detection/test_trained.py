@@ -21,7 +21,7 @@ EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
 
 
 def plain(faces):
-    return [face._replace(landmarks=face.landmarks.tolist()) for face in faces]
+    return [face._replace(landmarks=None) for face in faces]
 
 
 def test_the_astronaut_has_one_face_around_her_eyes_and_mouth(astronaut):
@@ -202,3 +202,10 @@ def test_the_quick_search_for_the_main_face_places_it_as_the_full_one_does(astro
         quick, full = (TrainedDetector().find_to_recognise(photo, main_only) for main_only in (True, False))
         np.testing.assert_allclose(quick[0].landmarks, full[0].landmarks, atol=0.01)
         assert main_face_is_clear(quick, photo.size) == main_face_is_clear(full, photo.size)
+
+
+def test_faces_are_found_behind_sunglasses_and_half_in_the_dark(heads):
+    shaded, hidden = heads * np.interp(np.arange(92), [40, 50], [1, 0.06]), heads.copy()
+    hidden[:, 42:60, 16:43] = hidden[:, 42:60, 49:76] = 15
+    for faces in (shaded.astype(np.uint8)[::2], hidden[::2]):
+        assert sum(len(find_faces(Image.fromarray(face))) == 1 for face in faces) >= 19
