@@ -16,10 +16,11 @@ from sklearn.neural_network import MLPClassifier
 import facetui
 from benchmarks.splits import scratch, write_split
 from benchmarks.timing import FACETUI, Row, dearer, faster, medians, python
+from facetui.engine.core.threads import own_threads
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.methods.base import Training
-from facetui.engine.recognition.methods.network import Network
+from facetui.engine.recognition.projections.base import Training
+from facetui.engine.recognition.projections.network import Network
 
 _JSON = ("--format", "json")
 
@@ -110,7 +111,7 @@ def _small_face_space() -> Iterator[Row]:
     faces, labels = model.gallery.faces, model.gallery.labels.astype(np.int32)
     rows = faces.reshape(len(faces), -1)
     # Each in its own turn: a library's idle threads would otherwise slow the next.
-    (ours,) = medians(lambda: fit_face_space(faces, model.recipe), rounds=15)
+    (ours,) = medians(own_threads()(lambda: fit_face_space(faces, model.recipe)), rounds=15)
     for peer, job, target in (
         ("scikit-learn's PCA", lambda: PCA(50).fit(rows), "5x"),
         ("scikit-learn's PCA, given float32", lambda: PCA(50).fit(rows.astype(np.float32)), ""),
@@ -122,9 +123,9 @@ def _small_face_space() -> Iterator[Row]:
 def _network() -> Row:
     model = facetui.train("@sample", method="network", hidden=12, epochs=1)
     kept = np.arange(len(model.gallery.faces)) % 2 == 0
-    faces, labels = model.gallery.faces[kept], model.gallery.labels[kept]
-    training = Training(facetui.Recipe(method="network", hidden=12), faces, labels, model.space)
-    coefficients = model.space.project(faces)
+    faces, labels = model.gallery.enrolled[kept], model.gallery.labels[kept]
+    training = Training(facetui.Recipe(method="network", hidden=12), faces, labels, given_space=model.space)
+    coefficients = model.space.project(faces.pixels)
     peer = MLPClassifier(
         (12,), "logistic", solver="sgd", batch_size=9, momentum=0, max_iter=1500, n_iter_no_change=1500
     )

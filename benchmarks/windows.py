@@ -12,7 +12,7 @@ from facetui.engine.core.arrays import Floats
 from facetui.engine.data.images import read_image
 from facetui.engine.detection.boxes import Box, Detection, suppress_overlaps
 from facetui.engine.detection.settings import DetectorOptions
-from facetui.engine.embedders.normalize import face_vectors, gaussian_mask
+from facetui.engine.embedders.pixels import face_vectors, gaussian_mask
 from facetui.engine.inspection.search import DEFAULT_CUT, Search
 from facetui.engine.inspection.windows import LEAST_CONTRAST, LEAST_VARIANCE
 

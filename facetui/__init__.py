@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
     from facetui.api.models import enroll, forget, load, recognize, save, train, verify
+    from facetui.api.networks import embed, weights
     from facetui.engine.core.errors import FacetuiError, FacetuiWarning
     from facetui.engine.recognition.model import Model
     from facetui.engine.recognition.recipe import Recipe
@@ -23,6 +24,7 @@ _HOMES = {
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
     "api.inspection": "eigenfaces explain morph reconstruct",
     "api.models": "enroll forget load recognize save train verify",
+    "api.networks": "embed weights",
     "engine.core.errors": "FacetuiError FacetuiWarning",
     "engine.recognition.model": "Model",
     "engine.recognition.recipe": "Recipe",
@@ -38,6 +40,7 @@ __all__ = [
     "dataset",
     "detect",
     "eigenfaces",
+    "embed",
     "enroll",
     "evaluate",
     "explain",
@@ -53,6 +56,7 @@ __all__ = [
     "sweep",
     "train",
     "verify",
+    "weights",
 ]
 
 

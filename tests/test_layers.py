@@ -1,6 +1,8 @@
 import ast
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -30,6 +32,49 @@ def test_imports_point_one_way(layer):
     found = [each for each in found if each != ("plain_pickle.py", "pickle")]  # it admits only plain data
     assert found
     assert not [each for each in found if f"{each[1]}.".startswith(tuple(f"{n}." for n in FORBIDDEN[layer]))]
+
+
+ENGINE = [
+    "core",
+    "data",
+    "detection",
+    "alignment",
+    "embedders",
+    "recognition",
+    "evaluation",
+    "collection",
+    "inspection",
+    "course",
+]
+
+
+def engine_imports():
+    """Each module of the engine with those that it imports: in functions, for typing, or by a registry."""
+    paths = {
+        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts): path
+        for path in (PACKAGE / "engine").rglob("*.py")
+    }
+    graph = {}
+    for module, path in paths.items():
+        names = {*imports(path), *re.findall(r'"(facetui\.engine[\w.]+):', path.read_text())}
+        graph[module] = {name if name in paths else name.rpartition(".")[0] for name in names} & paths.keys()
+    return graph
+
+
+def test_the_engine_is_these_packages_and_no_loose_module():
+    assert sorted(path.parent.name for path in (PACKAGE / "engine").glob("*/__init__.py")) == sorted(ENGINE)
+    assert [path.name for path in (PACKAGE / "engine").glob("*.py")] == ["__init__.py"]
+
+
+def test_each_package_of_the_engine_imports_only_from_those_before_it():
+    edges = [(module, other) for module, others in engine_imports().items() for other in others]
+    assert ("facetui.engine.recognition.loading", "facetui.engine.embedders.own") in edges  # in a function
+    levels = [[ENGINE.index(name.split(".")[2]) for name in edge] for edge in edges]
+    assert [edge for edge, (own, other) in zip(edges, levels, strict=True) if other > own] == []
+
+
+def test_no_module_of_the_engine_imports_itself_by_any_route():
+    TopologicalSorter(engine_imports()).prepare()  # raises CycleError
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facetui.engine.alignment.loading import nothing_readable
 from facetui.engine.core.errors import FacetuiError, FacetuiWarning
 from facetui.engine.core.files import StrPath
 from facetui.engine.data.dataset import Dataset, InMemory, Skipped, open_dataset
@@ -17,6 +16,7 @@ from facetui.engine.data.images import from_pillow
 from facetui.engine.data.names import person_name
 from facetui.engine.data.samples import Source
 from facetui.engine.data.stacks import channels_last, pictures_in
+from facetui.engine.recognition.loading import nothing_readable
 
 if TYPE_CHECKING:
     from facetui.engine.recognition.model import Model

@@ -33,8 +33,8 @@ class Course:
     progress: Progress = silent
     notice: Notice = warn
 
-    def learn(self, listing: str, count: int, size: Size) -> list[str]:
-        """Write the `.face` file, and its pictures in the working directory. Gives the pictures' names."""
+    def learn(self, listing: str, count: int, size: Size) -> None:
+        """Write the `.face` file, and its pictures in the working directory."""
         listed = listed_paths(listing)
         inputs = [listing, *(path for _, path in listed)]
         check_output(self.face_file, OutputKind.COURSE_FACES, inputs)
@@ -44,13 +44,12 @@ class Course:
         pictures = program.space_pictures(space, count)
         if any(same_output(self.face_file, f"{name}.tga") for name in pictures):
             raise FacetuiError(f"{self.face_file} is also one of the other results; name another file")
-        saved = _save_here(pictures, inputs)
+        _save_here(pictures, inputs)
         formats.write_face_file(space, self.face_file)
-        return saved
 
-    def project(self, image: str) -> list[str]:
+    def project(self, image: str) -> None:
         """Write the face, its reconstruction and the average in the working directory. Gives their names."""
-        return _save_here(program.projection_pictures(self._space(), image), [image, self.face_file])
+        _save_here(program.projection_pictures(self._space(), image), [image, self.face_file])
 
     def build_userbase(self, listing: str, user_file: str) -> None:
         space, listed = self._space(), listed_paths(listing)
@@ -110,11 +109,10 @@ class Course:
         return space, formats.read_user_file(user_file, len(space.eigenfaces))
 
 
-def _save_here(pictures: Mapping[str, Pixels], inputs: Sequence[str]) -> list[str]:
+def _save_here(pictures: Mapping[str, Pixels], inputs: Sequence[str]) -> None:
     """Every file is checked before the first is written."""
     files = {f"{name}.tga": picture for name, picture in pictures.items()}
     for file in files:
         check_output(file, OutputKind.PICTURE, inputs)
     for file, picture in files.items():
         save_image(picture, file)
-    return list(files)

@@ -9,12 +9,13 @@ import numpy as np
 from facetui.api.arguments import Notice, warn
 from facetui.api.experiments import plan
 from facetui.api.models import train_on
-from facetui.engine.alignment.faces import Faces
 from facetui.engine.collection.audit import Audit, audit
 from facetui.engine.core.arrays import Flags
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Skipped
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
@@ -25,8 +26,8 @@ from facetui.engine.evaluation.splits import Split
 from facetui.engine.evaluation.sweep import Sweep, SweepCurve, sweep
 from facetui.engine.evaluation.tally import TOP
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.methods.base import Epoch
 from facetui.engine.recognition.model import Model, train
+from facetui.engine.recognition.projections.base import Epoch
 from facetui.engine.recognition.recipe import Recipe
 
 __all__ = ["TOP", "Comparison", "OpenDataset", "Origin", "Sweep", "SweepCurve"]
@@ -58,6 +59,7 @@ class OpenDataset:
         return cls._decoded(experiment, recipe, person, progress)
 
     @classmethod
+    @own_threads()
     def _decoded(cls, experiment: Experiment, recipe: Recipe, person: str | None, progress: Progress) -> Self:
         picture_set, pairs = experiment.picture_set(recipe, progress), experiment.protocol.pairs
         try:
@@ -120,7 +122,7 @@ class OpenDataset:
     @property
     def own_pictures(self) -> int:
         """How many `train` learns from: all but those of a separate test set."""
-        return len(self._picture_set.parts[0][1].faces)
+        return len(self._picture_set.parts[0].faces)
 
     @property
     def known_probes(self) -> int:
@@ -134,21 +136,25 @@ class OpenDataset:
         """(pictures,): which of them the model holds."""
         return model.gallery.holds(self.faces)
 
+    @own_threads()
     def evaluate(
         self, progress: Progress = silent, on_epoch: Callable[[Epoch], None] | None = None
     ) -> Evaluation:
         """Train and test the recipe on every split."""
         return self._experiment.run(self.recipe, progress, on_epoch)
 
+    @own_threads()
     def test(self, model: Model, progress: Progress = silent) -> Evaluation:
         """Test a finished model on the pictures that it has not enrolled."""
         if self.has_own_pairs:
             raise FacetuiError(f"{self.name} holds pairs and names nobody, so a model cannot be tested on it")
         return self._experiment.check(model, progress).results[0]
 
+    @own_threads()
     def sweep(self, recipes: Sequence[Recipe], counts: Sequence[int], progress: Progress = silent) -> Sweep:
         return sweep(self._experiment.split_by(self.protocol, self.recipe.seed), recipes, counts, progress)
 
+    @own_threads()
     def audit(self, crop: str, progress: Progress = silent) -> Audit:
         return audit(self._experiment.dataset, crop, progress=progress)
 
@@ -156,8 +162,11 @@ class OpenDataset:
         """The model that `facetui.train` gives, without decoding the pictures again."""
         if self.has_own_pairs:
             raise FacetuiError(f"{self.name} holds pairs and names nobody, so there is nobody to enrol")
-        return train_on(self._picture_set.parts[0][1], self.recipe, progress, notice)
+        return train_on(self._picture_set.parts[0], self.recipe, progress, notice)
 
+    @own_threads()
     def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:
         """The model that met the probes of one split. An evaluation keeps only the first split's."""
-        return train(Gallery.of(self.faces, self.splits[number].enrolled), recipe, self.cropped, progress)
+        pictures = self._experiment.picture_set(recipe, progress)
+        gallery = Gallery.of(pictures.faces, pictures.names, self.splits[number].enrolled)
+        return train(gallery, recipe, pictures.extractor, progress)

@@ -7,21 +7,23 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
-from facetui.engine.alignment.loading import nothing_readable
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Dataset, sources
 from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
-from facetui.engine.inspection.finding import Finder, Sighting
-from facetui.engine.inspection.photos import Detections, Photo, Refused, gather, sight
+from facetui.engine.inspection.finding import PhotoSearch, PictureFaces
+from facetui.engine.inspection.photos import Detections, Photo, Refused, named_and_scored, search_all
+from facetui.engine.recognition.loading import nothing_readable
 
 if TYPE_CHECKING:
     from facetui.engine.inspection.exports import Kind
     from facetui.engine.recognition.model import Model
 
 
+@own_threads()
 def detect(
     pictures: Pictures,
     model: "Model | StrPath | None" = None,
@@ -43,7 +45,7 @@ def detect(
     """
     model = None if model is None else model_of(model)
     chosen, wants_maps = DetectorOptions.of(options), skin_maps or save_skin is not None
-    finder = replace(Finder.of(chosen, model, whole_curve=truth is not None), colour_only=wants_maps)
+    search = replace(PhotoSearch.of(chosen, model, whole_curve=truth is not None), colour_only=wants_maps)
     for note in (replace(chosen, skin_vote=True) if wants_maps else chosen).notes:
         notice(note)
     places: dict[Kind, StrPath | None] = {"marked": save_marked, "crops": save_crops, "skin": save_skin}
@@ -60,14 +62,14 @@ def detect(
 
     datasets = unlabelled(pictures)
     photos = [source for each in datasets for source in sources(each)]
-    results = sight(finder, photos, progress)
+    results = search_all(search, photos, progress)
     _report_refusals(datasets, results, notice)
     seen = [
-        (source, each) for source, each in zip(photos, results, strict=True) if isinstance(each, Sighting)
+        (source, each) for source, each in zip(photos, results, strict=True) if isinstance(each, PictureFaces)
     ]
-    found = gather(finder, seen, model, known, progress)
+    found = named_and_scored(search, seen, model, known, progress)
     for photo in found:
-        if finder.search and not finder.search.scales(photo.size):
+        if not search.can_search(photo.size):
             notice(f"{photo.image} was not searched: it is smaller than the window at every scale")
     for kind, folder in folders.items():
         save_detections(found, kind, folder, progress)
@@ -93,7 +95,7 @@ def skin_maps_of(photo: Photo, notice: Notice = warn) -> Sequence[Pixels]:
 
 
 def _report_refusals(
-    datasets: Sequence[Dataset], results: Sequence[Sighting | Refused], notice: Notice
+    datasets: Sequence[Dataset], results: Sequence[PictureFaces | Refused], notice: Notice
 ) -> None:
     """Raise for the first argument of which not one picture gave an answer; else tell of those left out."""
     rest, skipped = iter(results), []

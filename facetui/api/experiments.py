@@ -11,6 +11,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import alternatives
+from facetui.engine.core.threads import own_threads
 from facetui.engine.data.pair_sets import open_pair_set
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
@@ -23,6 +24,7 @@ from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.recipe import Recipe, combinations
 
 
+@own_threads()
 def dataset(
     pictures: Pictures,
     names: Names | None = None,
@@ -36,6 +38,7 @@ def dataset(
     return audit(labelled(pictures, names, person), crop, quick=quick, progress=progress)
 
 
+@own_threads()
 def evaluate(
     pictures: Pictures,
     names: Names | None = None,
@@ -64,6 +67,7 @@ def evaluate(
     return comparison
 
 
+@own_threads()
 def sweep(
     pictures: Pictures,
     names: Names | None = None,
@@ -84,6 +88,7 @@ def sweep(
     return result
 
 
+@own_threads()
 def scores(
     files: StrPath | Sequence[StrPath],
     *,

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from facetui.api.arguments import Notice, name_of, one_of, warn
-from facetui.engine.alignment.framing import Face
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind, kind_of_stream
 from facetui.engine.core.files import StrPath
@@ -13,6 +12,7 @@ from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
 from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Option, alternatives, number, whole
+from facetui.engine.core.threads import own_threads
 from facetui.engine.course.formats import read_face_file, read_face_file_as_it_is, skew_note
 from facetui.engine.data.samples import Source
 from facetui.engine.data.sources import open_file
@@ -35,6 +35,7 @@ _MAX_MSE = Option("max_mse", None, number("a number from 0 up", lambda value: va
 _AT = Option("at", 0.5, number("a number, such as 0.5 or -0.5"), "", ())
 
 
+@own_threads()
 def eigenfaces(model: Space, count: int = 10, *, notice: Notice = warn) -> Basis:
     """The average face, the first `count` eigenfaces, the mask and the eigenvalues."""
     count = _COUNT.read(count)
@@ -46,6 +47,7 @@ def eigenfaces(model: Space, count: int = 10, *, notice: Notice = warn) -> Basis
     return basis(Viewer.of(space), count)
 
 
+@own_threads()
 def reconstruct(
     model: Space,
     picture: Source,
@@ -69,6 +71,7 @@ def reconstruct(
     return reconstruction(viewer.at_aspect(aspect), face, counts, _MAX_MSE.read(max_mse))
 
 
+@own_threads()
 def morph(
     model: Space,
     first: Source,
@@ -92,6 +95,7 @@ def morph(
     return morphing.morph(viewer.at_aspect((aspect + other_aspect) / 2), one, other, positions)
 
 
+@own_threads()
 def explain(
     model: Space, picture: Source, name: str | None = None, *, progress: Progress = silent
 ) -> Explanation:
@@ -103,16 +107,16 @@ def explain(
             )
         model = load_model(model)
     person = None if name is None else model.person(name_of(name))
-    return _explained(model, model.framing.faces(one_of(picture), 1)[0], person, progress)
+    return explanation(model, model.extractor.align(one_of(picture), 1)[0], person, progress)
 
 
+@own_threads()
 def explain_answer(model: Model, answer: Answer, name: str, progress: Progress = silent) -> Explanation:
-    """As `explain`, for any face that `recognize` found, and not only a picture's main one."""
-    return _explained(model, answer.face, model.person(name), progress)
-
-
-def _explained(model: Model, face: Face, person: int | None, progress: Progress) -> Explanation:
-    return explanation(model, face.pixels, person, face.shape[0] / face.shape[1], progress)
+    """As `explain`, for any face that `recognize` found in a file, and not only a picture's main one."""
+    face = next((each for each in model.extractor.align(answer.image) if each.box == answer.box), None)
+    if face is None:
+        raise FacetuiError(f"{answer.image} has changed since it was recognised; open it again")
+    return explanation(model, face, model.person(name), progress)
 
 
 def _is_face_file(path: StrPath) -> bool:

@@ -1,6 +1,6 @@
 """Training a model, changing it and asking it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -19,22 +19,19 @@ from facetui.api.arguments import (
     unlabelled,
     warn,
 )
-from facetui.engine.alignment import autocrop
-from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.loading import Loaded, load_like
-from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Dataset, InMemory, sources
 from facetui.engine.data.samples import Source
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition import answers as recognition
+from facetui.engine.recognition import loading, modelfile
 from facetui.engine.recognition import model as training
 from facetui.engine.recognition.answers import Answer, Verification
 from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.model import Model
-from facetui.engine.recognition.modelfile import load_model as load
-from facetui.engine.recognition.modelfile import save_model as save
 from facetui.engine.recognition.recipe import Recipe
 from facetui.engine.recognition.verdicts import Verdict
 
@@ -44,6 +41,10 @@ if TYPE_CHECKING:
 __all__ = ["Verdict", "enroll", "forget", "load", "recognize", "save", "train", "verify"]
 
 
+Method = str | Callable[..., Any]
+
+
+@own_threads()
 def train(
     pictures: Pictures,
     names: Names | None = None,
@@ -55,23 +56,53 @@ def train(
 ) -> Model:
     """Learn from a data set, or from pictures and their names. Further keywords are the recipe's options."""
     chosen, dataset = Recipe.of(recipe), labelled(pictures, names, person)
-    return train_on(autocrop.load(dataset, chosen, progress), chosen, progress, notice, dataset.notes)
+    return train_on(loading.load(dataset, chosen, progress), chosen, progress, notice)
 
 
-def train_on(
-    loaded: Loaded, recipe: Recipe, progress: Progress, notice: Notice, dataset_notes: Sequence[str] = ()
-) -> Model:
+@own_threads()
+def train_on(loaded: loading.Loaded, recipe: Recipe, progress: Progress, notice: Notice) -> Model:
     """Learn from pictures that are already decoded."""
     tell(notice, loaded.skipped, loaded.doubts)
-    gallery, cropped = Gallery.of(loaded.faces), loaded.cropped
+    gallery, extractor, notes = Gallery.of(loaded.faces, loaded.names), loaded.extractor, loaded.dataset.notes
     repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)
     del loaded  # the gallery is a second copy of the faces
-    model = training.train(gallery, recipe, cropped, progress)
-    for note in (*dataset_notes, *model.notes):
+    model = training.train(gallery, recipe, extractor, progress)
+    for note in (*notes, *model.notes):
         notice(note)
     if repeats:
         notice(f"copies of a picture, enrolled once: {repeats:,}")
     return model
+
+
+def load(path: StrPath, method: Method | None = None, *, provider: str | None = None) -> Model:
+    """Open a model file. Nothing that it names is imported or downloaded.
+
+    A model that was made with your own code answers only if you name that `method` again. For one that was
+    made with a network's file, `method` can say where that file now lies.
+    """
+    return _confirmed(modelfile.load_model(path), method, provider)
+
+
+@own_threads()
+def save(model: Model, path: StrPath) -> Model:
+    """Write a model file, and give the model that is now in it.
+
+    If the model was loaded from that file and others have changed it since, their changes are kept too.
+    """
+    return modelfile.save_model(model, path)
+
+
+@own_threads()
+def update(
+    path: StrPath, change: Callable[[Model], Model], method: Method | None = None, provider: str | None = None
+) -> tuple[Model, Model]:
+    """Load, change and save, while any other change to the same file waits. Gives the old and new models."""
+    return modelfile.update_model(path, lambda model: change(_confirmed(model, method, provider)))
+
+
+def _confirmed(model: Model, method: Method | None, provider: str | None) -> Model:
+    recipe = model.recipe.confirmed(method, provider)
+    return replace(model, recipe=recipe, aligner=replace(model.aligner, provider=recipe.provider))
 
 
 def with_thresholds(model: Model, recipe: Recipe) -> Model:
@@ -80,6 +111,7 @@ def with_thresholds(model: Model, recipe: Recipe) -> Model:
     return replace(model, recipe=own)
 
 
+@own_threads()
 def enroll(
     model: Model | StrPath,
     pictures: Pictures,
@@ -91,7 +123,7 @@ def enroll(
 ) -> Model:
     """A new model that also has these pictures: all as `name`, or as their data sets name them."""
     model, name = model_of(model), None if name is None else name_of(name)
-    parts = []
+    parts: list[loading.Loaded] = []
     for dataset in datasets_of(pictures, person) if name is None else unlabelled(pictures):
         if name is None:
             _require_names(dataset, person)
@@ -99,24 +131,30 @@ def enroll(
             dataset = replace(
                 dataset, samples=tuple(replace(each, person=name) for each in dataset.samples), notes=()
             )
-        loaded = load_like(dataset, model.framing, progress)
+        loaded = loading.load_like(dataset, model.extractor, progress)
         tell(notice, loaded.skipped, loaded.doubts)
         for note in dataset.notes:
             notice(note)
-        parts.append(loaded.faces)
-    return model.with_faces(Faces.joined(parts), progress)
+        parts.append(loaded)
+    faces = Faces.joined([each.faces for each in parts])
+    if not faces.usable.any():
+        raise FacetuiError(f"no face was found to enrol in {parts[0].images[0]}; use a clear, upright face")
+    return model.with_faces(faces, [person for each in parts for person in each.names], progress)
 
 
+@own_threads()
 def enroll_detected(model: Model, photo: "Photo", face: int, name: str, progress: Progress = silent) -> Model:
     """A new model that also has face number `face` of a photo that `detect` searched with `model`."""
-    return model.with_faces(photo.to_enrol(face, name), progress)
+    return model.with_faces(photo.to_enrol(face), [name_of(name)], progress)
 
 
+@own_threads()
 def forget(model: Model | StrPath, names: str | int | Names, *, progress: Progress = silent) -> Model:
     """A new model that has learnt nothing from these people."""
     return model_of(model).without(names_of(names), progress)
 
 
+@own_threads()
 def recognize(
     model: Model | StrPath,
     pictures: Pictures,
@@ -144,11 +182,7 @@ def recognize(
     return answers
 
 
-def face_of(answer: Answer) -> Pixels:
-    """The face that was recognised, in its own proportions."""
-    return recognition.shown(answer.face)
-
-
+@own_threads()
 def verify(
     model: Model | StrPath,
     picture: Source,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, with_output
+from facetui.cli.options import PATH, model_options, with_output
 from facetui.cli.output import Output
 
 if TYPE_CHECKING:
@@ -23,8 +23,11 @@ _threshold = click.option(
     "--top", type=int, default=5, metavar="N", show_default=True, help="People to rank for each face."
 )
 @_threshold
+@model_options
 @with_output
-def recognize(out: Output, model: str, inputs: tuple[str, ...], top: int, threshold: float | None) -> None:
+def recognize(
+    out: Output, model: str, inputs: tuple[str, ...], top: int, threshold: float | None, **about_model: Any
+) -> None:
     """Name each face in pictures or data sets: known, unknown or not a face.
 
     A lower distance is more alike. It is not a probability.
@@ -36,7 +39,7 @@ def recognize(out: Output, model: str, inputs: tuple[str, ...], top: int, thresh
     """
     from facetui.render.models import answers_report
 
-    loaded = facetui.load(model)
+    loaded = facetui.load(model, **about_model)
     answers = facetui.recognize(
         loaded, inputs, top=top, threshold=threshold, progress=out.progress, notice=out.notice
     )
@@ -53,9 +56,16 @@ def recognize(out: Output, model: str, inputs: tuple[str, ...], top: int, thresh
 @click.argument("other_image", type=PATH, required=False)
 @click.option("--as", "name", metavar="NAME", help="The enrolled person whom IMAGE is said to show.")
 @_threshold
+@model_options
 @with_output
 def verify(
-    out: Output, model: str, image: str, other_image: str | None, name: str | None, threshold: float | None
+    out: Output,
+    model: str,
+    image: str,
+    other_image: str | None,
+    name: str | None,
+    threshold: float | None,
+    **about_model: Any,
 ) -> int:
     """Check IMAGE against an enrolled name, or against OTHER_IMAGE of anyone.
 
@@ -68,7 +78,9 @@ def verify(
     """
     from facetui.render.models import verification_report
 
-    result = facetui.verify(facetui.load(model), image, other_image, name=name, threshold=threshold)
+    result = facetui.verify(
+        facetui.load(model, **about_model), image, other_image, name=name, threshold=threshold
+    )
     out.emit(lambda: verification_report(result), result.to_json, lambda: [result.to_json()])
     return 0 if result.accepted else 1
 

@@ -40,43 +40,32 @@ def _course(out: Output, face_file: str) -> "Course":
     return Course(face_file, out.progress, out.notice)
 
 
-def _loaded(face_file: str, user_file: str | None = None) -> list[str]:
-    lines = [f"Loaded faces from '{face_file}'"]
-    if user_file is not None:
-        lines.append(f"Loaded users from '{user_file}'")
-    return lines
-
-
-def _saved(*pictures: str) -> list[str]:
-    return [f"Saved Targa image '{picture}'" for picture in pictures]
-
-
 # Each flag's function does its job, and gives the lines that the program prints for it.
 
 
 def _eigenfaces(out: Output, count: int, width: int, height: int, listing: str, face_file: str) -> list[str]:
     """Also writes average_face.tga and eigen_face_N.tga."""
-    pictures = _course(out, face_file).learn(listing, count, Size(width, height))
-    return [*_saved(*pictures), f"Saved faces to '{face_file}'"]
+    _course(out, face_file).learn(listing, count, Size(width, height))
+    return []
 
 
 def _projectface(out: Output, image: str, face_file: str) -> list[str]:
     """Writes original.tga, reconstruction.tga and average_face.tga."""
-    pictures = _course(out, face_file).project(image)
-    return [*_loaded(face_file), *_saved(*pictures)]
+    _course(out, face_file).project(image)
+    return []
 
 
 def _constructuserbase(out: Output, face_file: str, listing: str, user_file: str) -> list[str]:
     """A user's name is the path without its extension."""
     _course(out, face_file).build_userbase(listing, user_file)
-    return [*_loaded(face_file), f"Saved users to '{user_file}'"]
+    return []
 
 
 def _isface(out: Output, image: str, face_file: str, most: float) -> list[str]:
     """By the MSE of its pixels from their reconstruction."""
     error = _course(out, face_file).reconstruction_error(image)
     verdict = "is" if error <= most else "is not"
-    return [*_loaded(face_file), f"Image '{image}' {verdict} a face; MSE: {error:g}"]
+    return [f"Image '{image}' {verdict} a face; MSE: {error:g}"]
 
 
 def _verifyface(out: Output, image: str, user_file: str, name: str, face_file: str, most: float) -> list[str]:
@@ -84,7 +73,6 @@ def _verifyface(out: Output, image: str, user_file: str, name: str, face_file: s
     error = _course(out, face_file).claim_error(image, user_file, name)
     verdict = "is" if error <= most else "is not"
     return [
-        *_loaded(face_file, user_file),
         f"MSE: {error:g}",
         f"Image '{image}' {verdict} a picture of {name}'s face.",
     ]
@@ -94,7 +82,6 @@ def _recognizeface(out: Output, image: str, user_file: str, face_file: str, coun
     """Lists the N closest users."""
     ranked = _course(out, face_file).ranked_users(image, user_file, count)
     return [
-        *_loaded(face_file, user_file),
         f"Face '{image}' recognized as being closest too:",  # the program's spelling
         *(f"{rank}: {name}; MSE: {error:g}" for rank, (name, error) in enumerate(ranked)),
     ]
@@ -119,13 +106,13 @@ def _findface(
         {"detector": "eigenfaces", "score": "plain", "top": 1 if crop else count, **scales, **search}
     )
     _course(out, face_file).find_faces(image, options, result, crop=crop)
-    return [*_loaded(face_file), *_saved(result)]
+    return []
 
 
 def _morphfaces(out: Output, first: str, second: str, face_file: str, at: float, result: str) -> list[str]:
     """0 is IMAGE1 and 1 is IMAGE2. OUT is a TGA, whatever its name."""
     _course(out, face_file).morph(first, second, at, result)
-    return [*_loaded(face_file), *_saved(result)]
+    return []
 
 
 def _testverification(out: Output, user_file: str, face_file: str, listing: str = _USUAL_PROBES) -> list[str]:

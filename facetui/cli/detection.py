@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, settings_options, with_output
+from facetui.cli.options import PATH, given, model_options, settings_options, with_output
 from facetui.cli.output import Output
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.outputs import OutputKind, check_output
@@ -28,6 +28,7 @@ _MOST_ROWS = 26
 @click.option("--truth", type=PATH, metavar="FILE", help="Score the boxes against this CSV of real faces.")
 @click.option("--save-score", type=PATH, metavar="FILE", help="Write that score as JSON.")
 @settings_options(DetectorOptions)
+@model_options
 @with_output
 def detect(
     out: Output, inputs: tuple[str, ...], model: str | None, save_score: str | None, **options: Any
@@ -46,7 +47,10 @@ def detect(
         raise FacetuiError("--save-score needs something to score against; give --truth FILE")
     if save_score is not None:
         check_output(save_score, OutputKind.DETECTION_SCORE, [*inputs, model, options["truth"]])
-    loaded = None if model is None else facetui.load(model)
+    method, provider = options.pop("method"), options.pop("provider")
+    if model is None and (method or provider):
+        raise FacetuiError("--method and --provider say how to open a model; give --model MODEL")
+    loaded = None if model is None else facetui.load(model, method, provider=provider)
     found = facetui.detect(inputs, loaded, progress=out.progress, notice=out.notice, **given(options))
     if save_score is not None:
         from facetui.api.saving import save_detection_score

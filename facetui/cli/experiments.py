@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from facetui.engine.evaluation.comparison import Comparison
     from facetui.render.document import Document
 
+_OF_NETWORKS = ("input_size", "channels", "scaling", "align", "keywords", "provider")
 _report = click.option("--report", type=PATH, metavar="FILE", help="Also write one self-contained HTML file.")
 
 
@@ -118,8 +119,13 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
       facetui evaluate @sample --method ssd,network --mask off,on --brief
       facetui evaluate @sample --per-person 3 --require 'rank1>=0.95' --format json
     """
-    loaded = facetui.load(model) if model else None
-    return facetui.evaluate(dataset, model=loaded, progress=out.progress, notice=out.notice, **options)
+    loaded = None
+    if model:
+        loaded = facetui.load(model, options.pop("method", None), provider=options.pop("provider", None))
+    comparison = facetui.evaluate(dataset, model=loaded, progress=out.progress, notice=out.notice, **options)
+    if not model and "method" not in options and comparison.on_photos:
+        out.mention_deep()
+    return comparison
 
 
 @click.command()
@@ -162,7 +168,16 @@ def scores(out: Output, files: tuple[str, ...], **options: Any) -> "Comparison":
 )
 @click.option("--method", metavar="NAME", help="eigenfaces, network or fisherfaces.  [default: eigenfaces]")
 @settings_options(
-    Recipe, without=["components", "method", "variance", "stranger_rate", "threshold", "verify_threshold"]
+    Recipe,
+    without=[
+        "components",
+        "method",
+        "variance",
+        "stranger_rate",
+        "threshold",
+        "verify_threshold",
+        *_OF_NETWORKS,
+    ],
 )
 @settings_options(Protocol, without=["pairs"])
 @person_option

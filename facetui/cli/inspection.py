@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, Command, Decorator, given, with_output
+from facetui.cli.options import PATH, Command, Decorator, given, model_options, with_output
 from facetui.cli.output import Output
 
 if TYPE_CHECKING:
@@ -187,8 +187,11 @@ def morph(
 @click.argument("model", type=PATH)
 @click.argument("image", type=PATH)
 @click.option("--as", "name", metavar="NAME", help="Show the evidence for this person, not for the closest.")
+@model_options
 @_with_pictures("Save the heat map over the face, in the format of the name.")
-def explain(out: Output, saving: "PictureOutputs", model: str, image: str, name: str | None) -> None:
+def explain(
+    out: Output, saving: "PictureOutputs", model: str, image: str, name: str | None, **about_model: Any
+) -> None:
     """Show which regions of IMAGE decided its match: the face, or hair and collars?
 
     One region at a time is covered with the closest rivals' look. The more that costs, the hotter it is.
@@ -200,7 +203,12 @@ def explain(out: Output, saving: "PictureOutputs", model: str, image: str, name:
     """
     from facetui.render.inspection import explanation_report
 
-    result = facetui.explain(model, image, name, progress=out.progress)
+    result = facetui.explain(
+        facetui.load(model, **about_model) if given(about_model) else model,
+        image,
+        name,
+        progress=out.progress,
+    )
     saving.save(result.pictures, [result.overlay])
     data = {"image": image, **result.to_json()}
     out.emit(

@@ -17,6 +17,7 @@ import click
 from facetui import __version__
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
+from facetui.engine.core.threads import start_blas_single
 
 # Section: {command: (module, summary)}. A module is imported only when its command is wanted.
 COMMANDS = {
@@ -33,11 +34,13 @@ COMMANDS = {
         "recognize": ("answers", "Name the faces in pictures."),
         "verify": ("answers", "Check a picture against a name or another picture."),
         "detect": ("detection", "Find the faces in photos."),
+        "weights": ("networks", "Show or download the pretrained networks."),
     },
     "Measure": {
         "evaluate": ("experiments", "Measure and compare methods on a data set."),
         "sweep": ("experiments", "Plot accuracy against the number of eigenfaces."),
         "scores": ("experiments", "Measure another system's scores or embeddings."),
+        "embed": ("networks", "Write a data set's embeddings to a file."),
     },
     "Study": {
         "eigenfaces": ("inspection", "Show the average face, eigenfaces and eigenvalues."),
@@ -137,6 +140,7 @@ def _open_closed_streams() -> None:
 def main() -> NoReturn:
     _open_closed_streams()
     warnings.filterwarnings("ignore", module=r"PIL\.")  # facetui reports what matters about a picture itself
+    start_blas_single()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, person_option, settings_options, with_output
+from facetui.cli.options import PATH, given, model_options, person_option, settings_options, with_output
 from facetui.cli.output import Output
 from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.recognition.recipe import Recipe
@@ -36,6 +36,8 @@ def train(out: Output, dataset: str, output: str, **options: Any) -> None:
     check_output(output, OutputKind.MODEL, [dataset])
     model = facetui.train(dataset, progress=out.progress, notice=out.notice, **given(options))
     facetui.save(model, output)
+    if model.cropped and options["method"] is None:
+        out.mention_deep()
     _report(out, model, f"saved {output}")
 
 
@@ -57,8 +59,11 @@ def info(out: Output, model: str) -> None:
 @click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 @click.option("--as", "name", metavar="NAME", help="Who is in the pictures; a data set names its own people.")
 @person_option
+@model_options
 @with_output
-def enroll(out: Output, model: str, inputs: tuple[str, ...], name: str | None, person: str | None) -> None:
+def enroll(
+    out: Output, model: str, inputs: tuple[str, ...], name: str | None, person: str | None, **about_model: Any
+) -> None:
     """Add pictures or data sets to MODEL, which is then as if trained afresh.
 
     \b
@@ -71,6 +76,7 @@ def enroll(out: Output, model: str, inputs: tuple[str, ...], name: str | None, p
         lambda old: facetui.enroll(
             old, inputs, name, person=person, progress=out.progress, notice=out.notice
         ),
+        **about_model,
     )
 
 
@@ -88,10 +94,10 @@ def forget(out: Output, model: str, names: tuple[str, ...]) -> None:
     _change(out, model, lambda old: facetui.forget(old, names, progress=out.progress))
 
 
-def _change(out: Output, path: str, change: "Callable[[Model], Model]") -> None:
-    from facetui.engine.recognition.modelfile import update_model
+def _change(out: Output, path: str, change: "Callable[[Model], Model]", **about_model: Any) -> None:
+    from facetui.api.models import update
 
-    before, after = update_model(path, change)
+    before, after = update(path, change, **about_model)
     old, new = before.gallery.counts, after.gallery.counts
     changes = [
         f"{name} {new.get(name, 0) - old.get(name, 0):+}"

@@ -8,6 +8,7 @@ import click
 
 from facetui.cli.output import Output
 from facetui.engine.core.settings import FLAG, Option, Settings, as_text
+from facetui.engine.embedders.settings import EmbedderSettings
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -24,6 +25,16 @@ graphics_option = click.option(
 person_option = click.option(
     "--person", metavar="REGEX", help="Take each person's name from the file name, by the first group."
 )
+
+
+def model_options(command: Command) -> Command:
+    """What a user may have to say about MODEL. They are `facetui.load`'s `method` and `provider`."""
+    method = click.option(
+        "--method",
+        metavar="NAME",
+        help="MODEL's own method: lets its code run, or says where its file is.",
+    )
+    return method(settings_options(EmbedderSettings, only=["provider"])(command))
 
 
 def with_output(command: Command) -> Command:
@@ -69,11 +80,12 @@ def _as_click(option: Option) -> Decorator:
     default = "" if option.default is None else f"  [default: {as_text(option.default)}]"
     choices = option.kind.choices
     is_long = len(option.kind.metavar) > 20
+    listed = f" Choices: {', '.join(choices)}." if is_long and choices else ""
     return click.option(
         option.flag,
         type=PATH if option.kind.metavar in ("DATASET", "FILE") else str,
         metavar="NAME" if is_long else option.kind.metavar,
-        help=option.help.removesuffix(".") + f": {', '.join(choices)}" * is_long + scope + "." + default,
+        help=f"{option.help.removesuffix('.')}{scope}.{listed}{default}",
         shell_complete=(lambda ctx, param, typed: [each for each in choices if each.startswith(typed)])
         if choices
         else None,

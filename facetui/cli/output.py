@@ -63,6 +63,10 @@ class Output:
         with suppress(OSError):  # a warning that cannot be written is no reason to lose the work
             click.echo(plain(message), err=True)
 
+    def mention_deep(self) -> None:
+        """For a user who has left the default method to work on photos."""
+        self.say("facetui: these are photos, on which --method deep is far more accurate")
+
     def notice(self, message: str) -> None:
         self.notices.append(message)
         if len(self.notices) <= _MOST_WARNINGS or not sys.stderr.isatty():

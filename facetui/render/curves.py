@@ -9,7 +9,7 @@ from facetui.engine.evaluation.rates import Curve, Point, Rates, accepted
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.trials import Trials
-from facetui.engine.recognition.methods.base import Epoch
+from facetui.engine.recognition.projections.base import Epoch
 from facetui.render import figures
 from facetui.render.chart import Axis, Mark, Plot, Series
 

@@ -15,7 +15,10 @@ def dataset_report(audit: Audit) -> Document:
     faces, counts = audit.faces, audit.counts
 
     def portrait(picture: int) -> Portrait:
-        return Portrait(faces.shown(picture), [faces.names[picture], short_path(faces.images[picture])])
+        return Portrait(
+            faces.shown(picture),
+            [audit.picture_set.names[picture], short_path(audit.picture_set.images[picture])],
+        )
 
     def finding(
         title: str, columns: list[str], rows: list[list[str]], groups: Sequence[Sequence[int]]
@@ -24,7 +27,7 @@ def dataset_report(audit: Audit) -> Document:
         return [_listed(title, columns, rows), Portraits("", shown)] if rows else []
 
     def named(picture: int) -> str:
-        return f"{short_path(faces.images[picture])} ({faces.names[picture]})"
+        return f"{short_path(audit.picture_set.images[picture])} ({audit.picture_set.names[picture]})"
 
     most = sorted(counts.items(), key=lambda item: -item[1]) if len(counts) > 2 * _LISTED else counts.items()
     problems = [
@@ -45,7 +48,10 @@ def dataset_report(audit: Audit) -> Document:
         *finding(
             "Likely wrong labels",
             ["picture", "looks like"],
-            [[named(picture), faces.names[lookalike]] for picture, _, lookalike in audit.suspects],
+            [
+                [named(picture), audit.picture_set.names[lookalike]]
+                for picture, _, lookalike in audit.suspects
+            ],
             audit.suspects,
         ),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from facetui.engine.recognition.answers import Answer, Verification, shown
+from facetui.engine.recognition.answers import Answer, Verification
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import figures
@@ -22,20 +22,23 @@ def model_facts(model: Model) -> Facts:
     recipe, gallery, thresholds = model.recipe, model.gallery, model.thresholds
     if recipe.threshold is not None:
         reason = "given"
-    elif model.method.fixed_threshold is not None:
+    elif recipe.traits.is_classifier:
         reason = "the method's own rule"
     elif not thresholds.supported:
         reason = "rough: too little data to calibrate"
     else:
-        reason = f"calibrated to let in {100 * recipe.stranger_rate:g}% of strangers"
+        reason = f"calibrated to let in {100 * recipe.stranger_rate_in_force:g}% of strangers"
     pair = "" if thresholds.pair is None else f", {figures.threshold(thresholds.pair)} between two pictures"
-    eigenfaces = counted(len(model.space.eigenvalues), "eigenface")
+    space = []
+    if recipe.traits.components or recipe.components or recipe.variance:
+        eigenfaces = counted(len(model.space.eigenvalues), "eigenface")
+        space.append(("face space", f"{eigenfaces}, {percent(model.variance)} of the variance"))
     return Facts(
         [
             ("recipe", recipe.label),
             ("enrolled", f"{figures.people(len(gallery.people))}, {counted(len(gallery.faces), 'face')}"),
             ("faces", f"{recipe.size}, {'cut from photos' if model.cropped else 'used whole'}"),
-            ("face space", f"{eigenfaces}, {percent(model.variance)} of the variance"),
+            *space,
             ("threshold", f"{figures.threshold(thresholds.identify)} ({reason})"),
             ("to verify", f"{figures.threshold(thresholds.claim)} for a name{pair}"),
         ]
@@ -72,7 +75,7 @@ def evidence(answer: Answer) -> str:
 def answer_portraits(model: Model, answer: Answer) -> list[Portrait]:
     """The probe, then its ranked people."""
     return [
-        Portrait(shown(answer.face), ["probe", answer.verdict.words]),
+        Portrait(answer.picture, ["probe", answer.verdict.words]),
         *(
             Portrait(
                 model.gallery.portrait(match.label),

@@ -169,7 +169,9 @@ async def ask_option(host: Host, option: Option, settings: Settings) -> str | No
     value, title = getattr(settings, option.name), f"{option.flag[2:]}: {option.help}"
     now, choices = "" if value is None else as_text(value), option.kind.choices
     if choices:
-        row = await host.ask(Choice(title, [[each] for each in choices], cursor=choices.index(now)))
+        row = await host.ask(
+            Choice(title, [[each] for each in choices], cursor=choices.index(now) if now in choices else 0)
+        )
         return None if row is None else choices[row]
     prompt = PathPrompt if option.name in _PATH_OPTIONS else TextPrompt
     return await host.ask(prompt(title, now, placeholder=option.kind.expected))

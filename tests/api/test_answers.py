@@ -136,7 +136,7 @@ def test_training_cuts_a_photo_among_large_crops_exactly_as_enrolling_does(sampl
     crops = [Image.fromarray(face).resize((336, 384)) for face in faces]
     afresh = facetui.train([astronaut, *crops[::-1]], ["Eileen", *names[::-1]])
     enrolled = facetui.enroll(facetui.train(crops, names), astronaut, "Eileen")
-    assert afresh.gallery.cut.sum() == 1
+    assert afresh.gallery.enrolled.cut.sum() == 1
     np.testing.assert_array_equal(afresh.gallery.faces, enrolled.gallery.faces)
     assert afresh.thresholds == enrolled.thresholds
 
@@ -146,7 +146,7 @@ def test_crops_of_all_sizes_are_left_alone(sample_arrays):
     trained = facetui.train(
         [Image.fromarray(face).resize((90 + 3 * n, 110 + 4 * n)) for n, face in enumerate(faces)], names
     )
-    assert (len(trained.gallery.faces), trained.gallery.cut.sum()) == (40, 0)
+    assert (len(trained.gallery.faces), trained.gallery.enrolled.cut.sum()) == (40, 0)
 
 
 def test_a_picture_without_a_face_is_not_enrolled_among_crops(model, sample_arrays, astronaut):
@@ -205,7 +205,7 @@ def test_a_cameras_size_does_not_make_its_wider_shots_crops(sample_arrays):
     faces, names = sample_arrays(range(1, 9), [1, 2, 3])
     close_ups = [Image.fromarray(face).resize((460, 560)) for face in faces]
     trained = facetui.train([*close_ups, wide(9)], [*names, "s9"])
-    assert trained.gallery.cut.sum() == 1
+    assert trained.gallery.enrolled.cut.sum() == 1
     assert facetui.recognize(trained, close_ups[0])[0].box is None
     answers = facetui.recognize(facetui.forget(trained, "s9"), wide(3, 6))
     assert {answer.matches[0].person for answer in answers} == {"s3", "s6"}

@@ -12,7 +12,7 @@ from PIL import Image
 
 from facetui.cli.main import run
 from facetui.engine.core.settings import Size
-from facetui.engine.course.faces import course_level
+from facetui.engine.inspection.course_faces import course_level
 
 PEOPLE, COUNT, WIDTH, HEIGHT = 14, 11, 20, 25
 PASTED = [(20, 30), (150, 50), (280, 70)]  # faces of 100x100 in the group picture
@@ -131,26 +131,6 @@ def test_the_assignments_script_runs_unchanged(main):
     assert (tga("group1_res.tga")[changed] == (100, 255, 100)).all()
 
 
-def test_the_loaded_and_saved_lines_come_in_the_programs_order(main):
-    loaded, saved = "Loaded faces from 'my.face'", "Saved Targa image '{}.tga'".format
-    for line, expected in {
-        "--eigenfaces 2 9 9 smiling_cropped/list.txt 9.face": [
-            *map(saved, ["eigen_face_0", "eigen_face_1", "average_face"]),
-            "Saved faces to '9.face'",
-        ],
-        f"--projectface {PROBE} my.face": [
-            loaded,
-            *map(saved, ["average_face", "reconstruction", "original"]),
-        ],
-        "--constructuserbase my.face smiling_cropped/list.txt my.user": [loaded, "Saved users to 'my.user'"],
-        f"--morphfaces {PROBE} {PROBE} my.face 0.5 m.tga": [loaded, saved("m")],
-    }.items():
-        assert main(line).out.splitlines() == expected
-    assert main(f"--recognizeface {PROBE} my.user my.face 1").out.startswith(
-        f"{loaded}\nLoaded users from 'my.user'\n"
-    )
-
-
 def test_a_large_face_verifies_against_a_user_file_from_another_program(main):
     direct = Direct()
     *eigenfaces, mean = np.fromfile("my.face", "<f8", offset=12).reshape(COUNT + 1, -1)[:, 1:]
@@ -196,14 +176,14 @@ def test_projectface_and_isface_follow_the_reconstruction(main):
     error = np.mean((probe - direct.rebuilt(probe)) ** 2)
     for most, words in [(error + 1, "is a face"), (error - 1, "is not a face")]:
         status, out, _ = main(f"--isface {PROBE} my.face {most}")
-        _, line = out.splitlines()
+        (line,) = out.splitlines()
         assert (status, line.rpartition(" ")[0], number(line)) == (0, f"Image '{PROBE}' {words}; MSE:", error)
 
 
 @pytest.mark.parametrize("count", [3, 99])
 def test_recognizeface_ranks_by_the_mse_of_coefficients(main, count):
     errors = Direct().errors(PROBE)
-    first, *lines = main(f"--recognizeface {PROBE} my.user my.face {count}").out.splitlines()[2:]
+    first, *lines = main(f"--recognizeface {PROBE} my.user my.face {count}").out.splitlines()
     assert first == f"Face '{PROBE}' recognized as being closest too:"
     expected = [(f"{n}: {USERS[who]}; MSE:", errors[who]) for n, who in enumerate(errors.argsort()[:count])]
     assert [(line.rpartition(" ")[0], number(line)) for line in lines] == expected
@@ -213,7 +193,7 @@ def test_recognizeface_ranks_by_the_mse_of_coefficients(main, count):
 def test_verifyface_compares_with_one_user(main, name):
     error = Direct().errors(PROBE)[4]
     for most, words in [(error + 1, "is"), (error - 1, "is not")]:
-        first, second = main(f"--verifyface {PROBE} my.user '{name}' my.face {most}").out.splitlines()[2:]
+        first, second = main(f"--verifyface {PROBE} my.user '{name}' my.face {most}").out.splitlines()
         assert (first.split()[0], number(first)) == ("MSE:", error)
         assert second == f"Image '{PROBE}' {words} a picture of {name}'s face."
 

@@ -183,7 +183,7 @@ def test_recall_is_at_the_cut_and_average_precision_is_not(command, tmp_path):
 def test_a_found_face_can_be_enrolled(sample_arrays):
     small = facetui.train(*sample_arrays(range(1, 7), range(1, 4)), notice=print)
     (photo,) = facetui.detect(ASTRONAUT, small, top=1)
-    (again,) = facetui.detect(ASTRONAUT, small.with_faces(photo.to_enrol(0, "Eileen")), top=1)
+    (again,) = facetui.detect(ASTRONAUT, small.with_faces(photo.to_enrol(0), ["Eileen"]), top=1)
     assert photo.faces[0].name != "Eileen"
     assert again.faces[0].name == "Eileen"
 

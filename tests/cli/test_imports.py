@@ -3,7 +3,7 @@ from pathlib import Path
 
 import facetui.cli
 
-ALLOWED = {"Recipe", "Protocol", "DetectorOptions", "update_model"}
+ALLOWED = {"Recipe", "Protocol", "DetectorOptions", "AlignmentSettings", "EmbedderSettings"}
 
 
 def run_time_imports(node):

@@ -9,8 +9,8 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.detection.boxes import Box, Detection, Square
+from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.pyramid import grid, read_at
-from facetui.engine.detection.trained import find_faces
 
 _SAMPLE = 24  # crops from which a frame is learnt
 _SAMPLE_SIDE = 64
@@ -36,7 +36,7 @@ def is_photo(image: Image.Image, detections: Sequence[Detection]) -> bool:
     return largest**2 < _CROP_SHARE * image.width * image.height
 
 
-def learn_frame(faces: Pixels, aspect: float) -> Frame:
+def learn_frame(faces: Pixels, aspect: float, detector: Detector) -> Frame:
     """The usual framing of ready-made crops (n, h, w) whose width was `aspect` times their height.
 
     If no face is found in them, they are taken to be as large as a face's square.
@@ -46,7 +46,7 @@ def learn_frame(faces: Pixels, aspect: float) -> Frame:
     frames = []
     for index in np.linspace(0, len(faces) - 1, min(len(faces), _SAMPLE), dtype=int):
         crop = Image.fromarray(faces[index]).resize((width, height), Image.Resampling.BICUBIC)
-        for x, y, side, _ in (each.pose for each in find_faces(crop)[:1]):
+        for x, y, side, _ in (each.pose for each in detector.find(crop)[:1]):
             frames.append(np.array([width / 2 - x, height / 2 - y, width, height]) / side)
     return Frame(*np.median(frames, axis=0).tolist()) if frames else Frame(0.0, 0.0, stretch, 1 / stretch)
 

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.alignment.faces import Faces
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import NearDuplicate
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
@@ -43,7 +43,7 @@ class Audit:
 
     @property
     def counts(self) -> dict[str, int]:
-        return dict(Counter(self.faces.names))
+        return dict(Counter(self.picture_set.names))
 
     @property
     def sizes(self) -> dict[str, int]:
@@ -53,7 +53,7 @@ class Audit:
         )
 
     def to_json(self) -> dict[str, Any]:
-        images, names = self.faces.images, self.faces.names
+        images, names = self.picture_set.images, self.picture_set.names
         return {
             "people": self.counts,
             "images": len(images),

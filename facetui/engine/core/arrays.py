@@ -11,3 +11,10 @@ Pixels = NDArray[np.uint8]
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def inverse_lengths(vectors: Floats) -> Floats:
+    """(count, length) -> (count, 1): the factors that give unit length, and leave a zero vector zero."""
+    lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]
+    inverses: Floats = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > 0)
+    return inverses

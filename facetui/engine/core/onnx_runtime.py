@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from facetui.engine.core.errors import FacetuiError, MissingExtraError
 from facetui.engine.core.onnx_graph import Graph
 from facetui.engine.core.onnx_rewrites import expand_prelus, fold_weights
+from facetui.engine.core.parallel import forbid_forking
 
 PROVIDERS = {
     "cpu": "CPUExecutionProvider",
@@ -38,7 +39,7 @@ def read_graph(path: Path) -> Graph:
 class Session:
     """A network with one input. A call runs on the caller's thread alone, so call it from one for each core.
 
-    Do not fork once one exists. `prepare` may edit the graph before it is opened.
+    `prepare` may edit the graph before it is opened.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Session:
     ) -> None:
         self.path = path
         runtime = _runtime()
+        forbid_forking()
         if provider not in PROVIDERS:
             raise FacetuiError(f"there is no provider {provider!r}; choose from {', '.join(PROVIDERS)}")
         if PROVIDERS[provider] not in runtime.get_available_providers():

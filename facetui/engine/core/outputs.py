@@ -25,7 +25,7 @@ class OutputKind(Enum):
     SCORES = "a CSV file of trials", "csv", False
     DETECTION_SCORE = "a detection score in JSON", "json", False
     RUN = "a run's record in JSON", "json", True
-    ARRAYS = "a numpy .npz file", "npz", False
+    ARRAYS = "a numpy .npz file", "npz", True
     COURSE_FACES = "a .face file", None, False
     COURSE_USERS = "a .user file", None, False
 

@@ -20,3 +20,10 @@ def blocks(count: int, size: int, stage: str = "", progress: Progress = silent) 
 
 def prefixed(progress: Progress, prefix: str) -> Progress:
     return lambda stage, done, total: progress(f"{prefix}: {stage}", done, total)
+
+
+def round_progress(progress: Progress, what: str, number: int, total: int) -> Progress:
+    """For round `number`, from 0. Among several, the bar follows the rounds and not the steps inside them."""
+    if total == 1:
+        return progress
+    return lambda stage, done, of: progress(f"{what} {number + 1} of {total}", number, total)

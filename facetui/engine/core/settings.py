@@ -127,7 +127,7 @@ def option(default: T, kind: Kind, help: str, methods: tuple[str, ...] = ()) -> 
 
 @dataclass(frozen=True)
 class Settings:
-    """A frozen value whose fields are all made by `option`, and are checked as it is built."""
+    """A frozen value whose options, the fields made by `option`, are checked as it is built."""
 
     def __post_init__(self) -> None:
         for each in self.options():
@@ -135,14 +135,22 @@ class Settings:
 
     @classmethod
     def options(cls) -> list[Option]:
-        return [Option(each.name, each.default, **each.metadata) for each in fields(cls)]
+        return [Option(each.name, each.default, **each.metadata) for each in fields(cls) if each.metadata]
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:
+        cls.require_known(values)
+        return cls(**values)
+
+    @classmethod
+    def require_known(cls, values: Mapping[str, Any]) -> None:
         known = [each.name for each in cls.options()]
         if unknown := [name for name in values if name not in known]:
             raise FacetuiError(f"there is no option {unknown[0]!r}; the options are {', '.join(known)}")
-        return cls(**values)
+
+    def responds_to(self, option: Option) -> bool:
+        """Whether an option can have any effect, given the others."""
+        return True
 
     def changes(self) -> list[tuple[Option, str]]:
         """The options that differ from their defaults, with their values as typed."""

@@ -89,7 +89,7 @@ def become_worker() -> None:
 
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` applied to each item, on several threads. It suits work that is mostly in numpy's large loops."""
+    """`work` applied to each item, on several threads. It suits work in numpy's large loops."""
     threads = min(math_threads(), len(items))
     if threads < 2:
         return [work(item) for item in items]

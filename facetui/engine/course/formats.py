@@ -17,8 +17,8 @@ from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import resolve
 from facetui.engine.core.settings import Size
 from facetui.engine.core.writing import replacing
-from facetui.engine.course.faces import course_recipe
 from facetui.engine.data.sources import open_file
+from facetui.engine.inspection.course_faces import course_recipe
 from facetui.engine.recognition.facespace import FaceSpace
 
 _INT = struct.Struct("<i")

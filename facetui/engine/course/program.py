@@ -14,7 +14,6 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Size
-from facetui.engine.course.faces import course_face, course_level, course_recipe
 from facetui.engine.course.formats import Userbase
 from facetui.engine.data.images import read_image
 from facetui.engine.data.names import composed
@@ -22,11 +21,12 @@ from facetui.engine.detection.boxes import Box
 from facetui.engine.detection.marking import GREEN
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.evaluation.rates import Curve, Rates
+from facetui.engine.inspection.course_faces import course_face, course_level, course_recipe
 from facetui.engine.inspection.search import Search
 from facetui.engine.inspection.sheets import numbered
 from facetui.engine.inspection.viewer import Viewer
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
-from facetui.engine.recognition.nearest import paired_distances
+from facetui.engine.recognition.index import paired_distances
 from facetui.engine.recognition.verdicts import closest
 
 THRESHOLDS = np.arange(0, 500_001, 1_000.0)

@@ -13,7 +13,6 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.core.progress import Progress, blocks, silent
-from facetui.engine.data.labels import originals
 
 SIDE = 32
 """Of a thumbnail, in pixels."""
@@ -85,10 +84,11 @@ def copies_among(faces: Pixels, known: Pixels, cut: Flags, progress: Progress = 
     return found
 
 
-def under_two_names(faces: Pixels, labels: Ints) -> list[tuple[int, int]]:
+def under_two_names(faces: Pixels, ids: Ints, labels: Ints) -> list[tuple[int, int]]:
     """Pairs of faces that are one picture with different labels. Among a few, near-duplicates count too."""
-    firsts = originals(face.tobytes() for face in faces)
-    pairs = set(zip(firsts.tolist(), range(len(faces)), strict=True))
+    order = np.argsort(ids, kind="stable")
+    repeats = np.flatnonzero(np.diff(ids[order]) == 0)
+    pairs = set(zip(order[repeats].tolist(), order[repeats + 1].tolist(), strict=True))
     if len(faces) <= _FEW and min(faces.shape[1:]) >= SIDE:
         pairs |= {(first, second) for first, second, _ in near_duplicates(thumbnails_of(faces))}
     return sorted((first, second) for first, second in pairs if labels[first] != labels[second])

@@ -21,6 +21,10 @@ class Detector(ABC):
     least_size: ClassVar[int]
     """The height in pixels of the smallest face that it can find."""
 
+    def __init__(self, provider: str = "cpu") -> None:
+        """`provider` says where ONNX Runtime is to run it, if it uses that."""
+        self.provider = provider
+
     @abstractmethod
     def find(
         self,

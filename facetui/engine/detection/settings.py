@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.settings import FLAG, POSITIVE, Settings, number, one_of, option, whole
+from facetui.engine.core.settings import FLAG, POSITIVE, Option, Settings, number, one_of, option, whole
+from facetui.engine.detection.registry import DETECTORS
 
 _SEARCH = ("eigenfaces",)
 _PIXELS = number("a number of pixels, 0 or more", lambda value: 0 <= value < math.inf)
@@ -19,8 +20,10 @@ class GreyPictureError(FacetuiError):
 
 @dataclass(frozen=True)
 class DetectorOptions(Settings):
-    detector: str = option(
-        "trained", one_of(("trained", "eigenfaces")), "The built-in networks, or a model's face space."
+    detector: str | None = option(
+        None,
+        one_of((*DETECTORS, "eigenfaces")),
+        "A network, or a model's face space; if unset the model's own detector, or trained.",
     )
     min_score: float | None = option(
         None, number("a number"), "Keep faces that score at least this; the detector's own cut if unset."
@@ -59,6 +62,9 @@ class DetectorOptions(Settings):
         if self.min_scale and self.max_scale and self.min_scale > self.max_scale:
             raise FacetuiError(f"the least scale, {self.min_scale:g}, is above the greatest; swap them")
 
+    def responds_to(self, option: Option) -> bool:
+        return not option.methods or self.detector in option.methods
+
     @property
     def uses_colour(self) -> bool:
         return self.mean_colour or self.skin_vote or self.learnt_colour
@@ -68,7 +74,7 @@ class DetectorOptions(Settings):
         """The options that were set and can have no effect."""
         notes = []
         for each, _ in self.changes():
-            if each.methods and self.detector not in each.methods:
+            if not self.responds_to(each):
                 notes.append(f"{each.flag} has no effect without --detector {each.methods[0]}")
             elif (cue := _CUE_OF.get(each.name)) and not getattr(self, cue):
                 notes.append(f"{each.flag} has no effect without --{cue.replace('_', '-')}")

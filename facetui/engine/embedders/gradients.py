@@ -13,7 +13,8 @@ from PIL import Image
 from facetui.engine.core.arrays import Floats, Ints, Pixels
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.settings import Size
-from facetui.engine.embedders.normalize import gaussian_mask
+from facetui.engine.embedders.interface import Embedder
+from facetui.engine.embedders.pixels import gaussian_mask
 
 _SIDE = 64  # every face is described at this size, and lengths here are in its pixels
 _TILES = 16  # along a side: patterns are counted in these, and cells are blends of them
@@ -24,7 +25,7 @@ _FLOOR = 0.003
 _BLOCK = 8
 
 
-class Pose(NamedTuple):
+class Movement(NamedTuple):
     """A small movement of the head, imitated by moving the cells the other way."""
 
     across: float = 0
@@ -35,7 +36,7 @@ class Pose(NamedTuple):
     pitch: float = 0  # and how far down
 
 
-AS_IT_IS = Pose()
+NO_MOVEMENT = Movement()
 
 
 class _Channel(NamedTuple):
@@ -54,13 +55,22 @@ _CHANNELS = (
 LENGTH = sum(2**signs * grid.width // 2 * grid.height for signs, _, grid in _CHANNELS)
 
 
-def describe(faces: Pixels, mask_width: float | None = None, poses: Sequence[Pose] = (AS_IT_IS,)) -> Floats:
-    """(faces, height, width) -> (poses, faces, LENGTH). A face and its mirror image are described alike."""
-    descriptors = np.empty((len(poses), len(faces), LENGTH), np.float32)
+class GradientEmbedder(Embedder):
+    def embed(self, faces: Pixels) -> Floats:
+        mask_width = self.settings.mask_width if self.settings.mask else None
+        descriptors: Floats = describe(faces, mask_width)[0].astype(np.float16)
+        return descriptors
+
+
+def describe(
+    faces: Pixels, mask_width: float | None = None, movements: Sequence[Movement] = (NO_MOVEMENT,)
+) -> Floats:
+    """(faces, height, width) -> (movements, faces, LENGTH). A mirror image is described alike."""
+    descriptors = np.empty((len(movements), len(faces), LENGTH), np.float32)
     for block in blocks(len(faces), _BLOCK):
         tiles = [_count(responses) for responses in _responses(_brightness(faces[block]))]
-        for descriptor, pose in zip(descriptors, poses, strict=True):
-            parts = [_pool(*each, pose, mask_width) for each in zip(tiles, _CHANNELS, strict=True)]
+        for descriptor, movement in zip(descriptors, movements, strict=True):
+            parts = [_pool(*each, movement, mask_width) for each in zip(tiles, _CHANNELS, strict=True)]
             np.concatenate(parts, axis=1, out=descriptor[block])
     return descriptors
 
@@ -131,10 +141,11 @@ def _first_bins(patterns: int) -> Ints:
     return (starts + np.add.outer(tile * _TILES, tile)).astype(np.int32)
 
 
-def _pool(tiles: Floats, channel: _Channel, pose: Pose, mask_width: float | None) -> Floats:
+def _pool(tiles: Floats, channel: _Channel, movement: Movement, mask_width: float | None) -> Floats:
     """(faces, patterns, tiles) -> (faces, length): the root of a pattern's share of a cell and its mirror."""
     (faces, patterns, _), grid = tiles.shape, channel.grid
-    cells = tiles.reshape(-1, _TILES**2) @ _cell_weights(grid, pose) + _FLOOR
+    # A product for each face, so that its rounding does not depend on the others.
+    cells = tiles @ _cell_weights(grid, movement) + _FLOOR
     cells = cells.reshape(faces, patterns, 2, -1)
     cells /= cells.sum(axis=1, keepdims=True)
     mirrored = np.arange(patterns) ^ (2**channel.odd - 1)
@@ -146,13 +157,13 @@ def _pool(tiles: Floats, channel: _Channel, pose: Pose, mask_width: float | None
 
 
 @cache
-def _cell_weights(grid: Size, pose: Pose) -> Floats:
+def _cell_weights(grid: Size, movement: Movement) -> Floats:
     """(tiles, cells): the cells of the left half in reading order, then the mirror image of each."""
     left, rows = np.meshgrid(_centres(grid.width)[: grid.width // 2], _centres(grid.height))
     x, y = np.append(left, -left), np.append(rows, rows)
     bulge_x, bulge_y = 1 - (2 * x / _SIDE) ** 2, 1 - (2 * y / _SIDE) ** 2
-    moved_x = x * (1 + pose.zoom) + y * pose.roll + pose.across + pose.yaw * bulge_x
-    moved_y = y * (1 + pose.zoom) - x * pose.roll + pose.down + pose.pitch * bulge_x * bulge_y
+    moved_x = x * (1 + movement.zoom) + y * movement.roll + movement.across + movement.yaw * bulge_x
+    moved_y = y * (1 + movement.zoom) - x * movement.roll + movement.down + movement.pitch * bulge_x * bulge_y
     across, down = (
         _gaussian(np.subtract.outer(_centres(_TILES), moved) / (_OVERLAP * _SIDE / cells))
         for moved, cells in ((moved_x, grid.width), (moved_y, grid.height))

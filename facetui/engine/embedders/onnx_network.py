@@ -9,17 +9,9 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.onnx_graph import Graph
 from facetui.engine.core.onnx_rewrites import fold_weights
 from facetui.engine.core.onnx_runtime import Session
+from facetui.engine.embedders.scaling import USUAL_SIZE, scaled
+from facetui.engine.embedders.settings import CHANNEL_ORDERS, SCALINGS
 
-CHANNEL_ORDERS = ("rgb", "bgr")
-SCALINGS = {
-    "raw": (0.0, 1.0),  # 0 to 255
-    "unit": (0.0, 255.0),  # 0 to 1
-    "signed": (127.5, 127.5),  # -1 to 1, as ArcFace has it
-    "imagenet": ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375)),
-}
-"""What is subtracted from red, green and blue, and what they are then divided by."""
-
-_USUAL_SIZE = (112, 112)
 _INPUT_TYPES = {
     "tensor(float)": np.float32,
     "tensor(float16)": np.float16,
@@ -67,7 +59,7 @@ class OnnxNetwork:
         self._channels_first = shape[1] in (1, 3)
         batch, depth, height, width = shape if self._channels_first else (shape[0], shape[3], *shape[1:3])
         self._batch, self._grey = batch or 1, depth == 1
-        self.size = size or (width or _USUAL_SIZE[0], height or _USUAL_SIZE[1])
+        self.size = size or (width or USUAL_SIZE[0], height or USUAL_SIZE[1])
         """The (width, height) of the faces that it takes."""
         if width not in (None, self.size[0]) or height not in (None, self.size[1]):
             raise FacetuiError(
@@ -93,8 +85,7 @@ class OnnxNetwork:
         return embeddings
 
     def _embed(self, face: Pixels) -> Floats:
-        offset, divisor = (np.array(each, np.float32) for each in SCALINGS[self.scaling])
-        values = (face - offset) / divisor
+        values = scaled(face, self.scaling)
         if self._grey:
             values = (values @ _LUMA)[..., None]
         elif self.channels == "bgr":

@@ -30,6 +30,7 @@ class Comparison:
     results: list[Evaluation]
     skipped: tuple[Skipped, ...] = ()
     doubts: tuple[Skipped, ...] = ()
+    on_photos: bool = False  # the faces were cut from photos
 
     @property
     def best(self) -> Evaluation:

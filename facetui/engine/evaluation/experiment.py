@@ -6,32 +6,26 @@ from time import perf_counter
 
 import numpy as np
 
-from facetui.engine.alignment.faces import Faces
-from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.arrays import Ints
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.progress import Progress, prefixed, silent
+from facetui.engine.core.progress import Progress, prefixed, round_progress, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import copies_among
-from facetui.engine.data.pairs import Pairs
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
-from facetui.engine.evaluation.pairs import fold_notes, held_out_distances, learning_rounds, verify_pairs
-from facetui.engine.evaluation.picture_set import PictureSet, load_picture_set
+from facetui.engine.evaluation.of_pairs import evaluate_pairs
+from facetui.engine.evaluation.picture_set import PictureSet
+from facetui.engine.evaluation.pictures_cache import PicturesCache
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split, make_splits, overlap_notes
 from facetui.engine.evaluation.tally import Tally
-from facetui.engine.recognition.answers import judged
+from facetui.engine.recognition.answers import identify
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.methods.base import Epoch, Watch
-from facetui.engine.recognition.model import Model, fit, train
+from facetui.engine.recognition.model import Model, train
+from facetui.engine.recognition.projections.base import Epoch, Monitor
 from facetui.engine.recognition.recipe import Recipe
-
-# LFW's names for its protocols. To use people's identities at all, and not just the pairs, is "unrestricted".
-_ON_CROPS = "unrestricted, no outside data: learnt from this data set's other people"
-_CUT_FROM_PHOTOS = (
-    "unrestricted, label-free outside data: learnt from this data set's other people, with a trained detector"
-)
 
 
 @dataclass
@@ -40,20 +34,21 @@ class Experiment:
     protocol: Protocol = field(default_factory=Protocol)
     test: Dataset | None = None
     seed: int = 0
-    _picture_sets: dict[tuple[object, ...], PictureSet] = field(default_factory=dict, repr=False)
-    _splits: list[Split] = field(default_factory=list, repr=False)
+    _pictures: PicturesCache = field(init=False, repr=False)
+    _splits: list[Split] = field(init=False, default_factory=list, repr=False)
+
+    def __post_init__(self) -> None:
+        self._pictures = PicturesCache(self.dataset, self.test)
 
     def split_by(self, protocol: Protocol, seed: int) -> "Experiment":
         """Another experiment on the same pictures, which need not be decoded again."""
-        return replace(self, protocol=protocol, seed=seed, _splits=[])
+        other = replace(self, protocol=protocol, seed=seed)
+        other._pictures = self._pictures
+        return other
 
     def picture_set(self, recipe: Recipe, progress: Progress = silent) -> PictureSet:
-        """The pictures as this recipe sees them. The latest are kept, since most recipes see them alike."""
-        key = recipe.size, recipe.crop
-        if (picture_set := self._picture_sets.get(key)) is None:
-            picture_set = load_picture_set(self.dataset, self.test, recipe, progress)
-            self._picture_sets = {key: picture_set}
-        return picture_set
+        """The pictures as this recipe sees them."""
+        return self._pictures.for_recipe(recipe, progress)
 
     def splits(self, picture_set: PictureSet) -> list[Split]:
         """Drawn once, so that every recipe meets the same ones."""
@@ -65,28 +60,35 @@ class Experiment:
 
     def compare(self, recipes: Sequence[Recipe], progress: Progress = silent) -> Comparison:
         results = {}
-        for recipe in sorted(recipes, key=lambda each: (each.size, each.crop)):  # each is decoded once
+        for recipe in sorted(recipes, key=lambda each: str(each.alignment_key)):  # each is decoded once
             results[recipe] = self.run(recipe, prefixed(progress, recipe.label) if recipes[1:] else progress)
             picture_set = self.picture_set(recipe)
-        return Comparison([results[recipe] for recipe in recipes], picture_set.skipped, picture_set.doubts)
+        return Comparison(
+            [results[recipe] for recipe in recipes],
+            picture_set.skipped,
+            picture_set.doubts,
+            picture_set.cropped,
+        )
 
     def run(
         self, recipe: Recipe, progress: Progress = silent, on_epoch: Callable[[Epoch], None] | None = None
     ) -> Evaluation:
+        if self.protocol.pairs:
+            recipe.require_pairs()
         picture_set = self.picture_set(recipe, progress)
         if self.protocol.pairs:
-            return self._run_pairs(self.protocol.pairs, picture_set, recipe, progress)
-        faces, splits = picture_set.faces, self.splits(picture_set)
+            return evaluate_pairs(picture_set, self.protocol, recipe, self.origin(picture_set), progress)
+        faces, names, splits = picture_set.faces, picture_set.names, self.splits(picture_set)
         tally = Tally(picture_set.catalogue, sum(len(each.tested) for each in splits) * picture_set.people)
         first, training, querying = None, 0.0, 0.0
         for number, split in enumerate(splits):
-            step = _round_progress(progress, "Split", number, len(splits))
+            step = round_progress(progress, "Split", number, len(splits))
             started = perf_counter()
-            gallery = Gallery.of(faces, enrolled := split.enrolled)
-            watch = _training_watch(gallery, faces, split.tested, on_epoch) if first is None else None
-            model = train(gallery, recipe, picture_set.cropped, step, watch)
-            training += perf_counter() - started
-            portraits = first_pictures(gallery, faces, enrolled[faces.usable[enrolled]])
+            gallery = Gallery.of(faces, names, enrolled := split.enrolled)
+            monitor = _monitor(gallery, picture_set, split.tested, on_epoch) if first is None else None
+            model = train(gallery, recipe, picture_set.extractor, step, monitor)
+            training += perf_counter() - started + len(gallery.faces) * picture_set.seconds_to_embed
+            portraits = first_pictures(gallery, names, enrolled[faces.usable[enrolled]])
             querying += _test(model, faces, split.tested, portraits, tally, step)
             first = first or model
         assert first is not None
@@ -102,21 +104,21 @@ class Experiment:
             model=first,
             threshold=first.thresholds.claim if len(splits) == 1 else recipe.verify_threshold,
             train_seconds=training / len(splits),
-            query_seconds=querying / len(rankings),
+            query_seconds=querying / len(rankings) + picture_set.seconds_to_embed,
             notes=notes,
         )
 
     def check(self, model: Model, progress: Progress = silent) -> Comparison:
         """Test a finished model on those pictures of the test set, or data set, that it has not enrolled."""
-        picture_set = load_picture_set(self.test or self.dataset, None, model.recipe, progress, model.framing)
+        picture_set = self._pictures.for_model(model, progress)
         probes = np.flatnonzero(~model.gallery.holds(picture_set.faces))
         if not len(probes):
             source = (self.test or self.dataset).source
             raise FacetuiError(f"the model has enrolled every picture of {source}; test it on other pictures")
         gallery, count = model.gallery, len(picture_set.faces)
         catalogue = Catalogue.of(
-            [*picture_set.faces.names, *gallery.people],
-            [*picture_set.faces.images, *gallery.people],
+            [*picture_set.names, *gallery.people],
+            [*picture_set.images, *gallery.people],
             lambda n: picture_set.faces.shown(n) if n < count else gallery.portrait(n - count),
         )
         tally = Tally(catalogue, len(probes) * len(gallery.people))
@@ -140,59 +142,15 @@ class Experiment:
             recipe=model.recipe,
             model=model,
             threshold=model.thresholds.claim,
-            query_seconds=seconds / len(probes),
+            query_seconds=seconds / len(probes) + picture_set.seconds_to_embed,
             notes=(*notes, *model.notes, *tally.notes()),
         )
         return Comparison([result], picture_set.skipped, picture_set.doubts)
 
-    def _run_pairs(
-        self, path: str, picture_set: PictureSet, recipe: Recipe, progress: Progress
-    ) -> Evaluation:
-        pairs, people = picture_set.pairs(path)
-        faces = replace(picture_set.faces, names=people.names)
-        catalogue = Catalogue.of(faces.names, faces.images, faces.shown)
-        rounds = learning_rounds(pairs, catalogue.labels, picture_set.originals, people.known & faces.usable)
-        training: list[float] = []
-        querying: list[float] = []
 
-        def learn_and_compare(number: int, learnt: Ints, tested: Pairs) -> Floats:
-            step, started = _round_progress(progress, "Fold", number, len(rounds)), perf_counter()
-            method = fit(Gallery.of(faces, learnt), recipe, step, Watch())[0].method
-            training.append(perf_counter() - started)
-            started = perf_counter()
-            first, second = (method.embed(faces.pixels[each]) for each in (tested.first, tested.second))
-            distances = method.compare(first, second)
-            querying.append((perf_counter() - started) / (2 * len(tested)))
-            return distances
-
-        distances = held_out_distances(pairs, rounds, learn_and_compare)
-        setting = _CUT_FROM_PHOTOS if faces.cut.any() else _ON_CROPS
-        trials, folds = verify_pairs(pairs, distances, setting)
-        notes = picture_set.notes(self.protocol) if people.from_names else []
-        notes += people.notes + fold_notes(pairs, folds)
-        if len(rounds) > pairs.fold.max() + 1:
-            notes.append(
-                "too few people are outside a fold, so each pair's model learnt from others within it"
-            )
-        if self.protocol.strangers:
-            notes.append("--strangers has no effect: everyone in a fold is unseen")
-        return Evaluation(
-            recipe.label,
-            self.origin(picture_set),
-            catalogue,
-            trials,
-            pairs=folds,
-            threshold=recipe.verify_threshold,
-            recipe=recipe,
-            train_seconds=float(np.mean(training)),
-            query_seconds=float(np.mean(querying)),
-            notes=tuple(notes),
-        )
-
-
-def first_pictures(gallery: Gallery, faces: Faces, enrolled: Ints) -> Ints:
+def first_pictures(gallery: Gallery, names: Sequence[str], enrolled: Ints) -> Ints:
     """(people,): for each person of the gallery, the first of their `enrolled` pictures."""
-    first = {faces.names[picture]: picture for picture in enrolled[::-1].tolist()}
+    first = {names[picture]: picture for picture in enrolled[::-1].tolist()}
     return np.array([first[person] for person in gallery.people])
 
 
@@ -201,25 +159,19 @@ def _test(
 ) -> float:
     """Add the model's answers to the tally, and return the seconds that answering took."""
     seconds, started = 0.0, perf_counter()
-    for block, distances, verdicts in judged(model, faces.pixels[probes], progress):
+    for block, distances, verdicts in identify(model, faces[probes], progress):
         seconds += perf_counter() - started
         tally.add(probes[block], portraits, distances, verdicts, model.thresholds.identify)
         started = perf_counter()
     return seconds
 
 
-def _training_watch(
-    gallery: Gallery, faces: Faces, tested: Ints, on_epoch: Callable[[Epoch], None] | None
-) -> Watch:
-    labels = gallery.labels_of(faces, tested)
-    watch = Watch(on_epoch) if on_epoch else Watch()
+def _monitor(
+    gallery: Gallery, picture_set: PictureSet, tested: Ints, on_epoch: Callable[[Epoch], None] | None
+) -> Monitor:
+    """Shows a method that learns step by step its error on the enrolled people's test pictures."""
+    monitor = Monitor(on_epoch) if on_epoch else Monitor()
+    labels = gallery.labels_of([picture_set.names[each] for each in tested.tolist()])
     if not (known := labels >= 0).any():
-        return watch
-    return replace(watch, faces=faces.pixels[tested[known]], labels=labels[known])
-
-
-def _round_progress(progress: Progress, what: str, number: int, total: int) -> Progress:
-    """Among several rounds, the bar follows the rounds and not the steps inside them."""
-    if total == 1:
-        return progress
-    return lambda stage, done, of: progress(f"{what} {number + 1} of {total}", number, total)
+        return monitor
+    return replace(monitor, faces=lambda: picture_set.faces[tested[known]], labels=labels[known])

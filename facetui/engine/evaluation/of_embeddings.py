@@ -22,7 +22,7 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Pool, Split, make_splits, overlap_notes
 from facetui.engine.evaluation.tally import Tally
-from facetui.engine.recognition.nearest import for_cosine, nearest_distances, paired_distances
+from facetui.engine.recognition.index import Index, for_cosine, paired_distances
 
 _BLOCK = 512
 _SETTING = (
@@ -143,8 +143,8 @@ def _matched(
     for split in splits:
         enrolled = split.enrolled
         _, firsts, columns = np.unique(catalogue.labels[enrolled], return_index=True, return_inverse=True)
-        gallery = references[enrolled]
+        index = Index(references[enrolled], columns)
         for block in blocks(len(split.tested), _BLOCK, "Matching embeddings", progress):
-            distances = nearest_distances(probes[split.tested[block]], gallery.__getitem__, columns)
+            distances = index.distances(probes[split.tested[block]])
             tally.add_unjudged(split.tested[block], enrolled[firsts], distances, threshold)
     return tally

@@ -5,50 +5,74 @@ from functools import cached_property
 
 import numpy as np
 
-from facetui.engine.alignment.autocrop import load
-from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.framing import Whole
-from facetui.engine.alignment.loading import Loaded, load_like
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
-from facetui.engine.data.dataset import Dataset, Skipped, sources
+from facetui.engine.data.dataset import Skipped, sources
 from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
 from facetui.engine.data.labels import connected, label, originals, places
 from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
+from facetui.engine.embedders.extraction import Extractor
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.interface import Embedder
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool
-from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.recognition.loading import Loaded
 
 _ALIKE = 0.8  # the edge correlation below which two cut faces are not from copies of one photo
 
 
 @dataclass(frozen=True)
 class PictureSet:
-    parts: list[tuple[Dataset, Loaded]]
+    parts: list[Loaded]
 
     @cached_property
     def faces(self) -> Faces:
-        each = [loaded.faces for _, loaded in self.parts]
-        return Faces.joined(each) if each[1:] else each[0]
+        return Faces.joined([loaded.faces for loaded in self.parts])
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [name for loaded in self.parts for name in loaded.names]
+
+    @cached_property
+    def images(self) -> list[str]:
+        return [image for loaded in self.parts for image in loaded.images]
+
+    @property
+    def extractor(self) -> Extractor:
+        return self.parts[0].extractor
+
+    @property
+    def seconds_to_embed(self) -> float:
+        """For one face. A method's times include it, though each face is embedded only once."""
+        return sum(loaded.embedding_seconds for loaded in self.parts) / len(self.faces)
+
+    def embedded_by(self, embedder: Embedder, progress: Progress) -> "PictureSet":
+        """With the embeddings of another embedder of grey faces."""
+        again = PictureSet([loaded.embedded_by(embedder, progress) for loaded in self.parts])
+        # These are slow to work out, and owe nothing to the embeddings.
+        vars(again).update(
+            {name: vars(self)[name] for name in vars(self).keys() & {"near_duplicates", "fingerprint"}}
+        )
+        return again
 
     @property
     def cropped(self) -> bool:
-        return self.parts[0][1].cropped
+        return self.parts[0].cropped
 
     @property
     def skipped(self) -> tuple[Skipped, ...]:
-        return tuple(each for _, loaded in self.parts for each in loaded.skipped)
+        return tuple(each for loaded in self.parts for each in loaded.skipped)
 
     @property
     def doubts(self) -> tuple[Skipped, ...]:
-        return tuple(each for _, loaded in self.parts for each in loaded.doubts)
+        return tuple(each for loaded in self.parts for each in loaded.doubts)
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.of(self.faces.names, self.faces.images, self.faces.shown)
+        return Catalogue.of(self.names, self.images, self.faces.shown)
 
     @property
     def people(self) -> int:
@@ -56,18 +80,18 @@ class PictureSet:
 
     @cached_property
     def in_test_set(self) -> Flags:
-        return np.arange(len(self.faces)) >= len(self.parts[0][1].faces)
+        return np.arange(len(self.faces)) >= len(self.parts[0].faces)
 
     @cached_property
     def identical(self) -> Ints:
         """For each picture, the first whose face has the very same pixels."""
-        return originals(self.faces.checksums.tolist())
+        return originals(self.faces.ids.tolist())
 
     @cached_property
     def near_duplicates(self) -> list[NearDuplicate]:
         """Told by the whole pictures, so that neither the face size nor the framing matters."""
         faces, distinct = self.faces, np.unique(self.identical)
-        thumbnails = np.concatenate([loaded.thumbnails for _, loaded in self.parts])
+        thumbnails = np.concatenate([loaded.thumbnails for loaded in self.parts])
         found = []
         for pair in near_duplicates(thumbnails[distinct]):
             both = distinct[[pair.first, pair.second]]
@@ -86,39 +110,30 @@ class PictureSet:
     @cached_property
     def pool(self) -> Pool:
         # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
-        numbers = [places(label(dataset.labels)[1])[loaded.entries] + 1 for dataset, loaded in self.parts]
+        numbers = [places(label(loaded.dataset.labels)[1])[loaded.rows] + 1 for loaded in self.parts]
         return Pool(self.catalogue.labels, np.concatenate(numbers), self.originals, self.in_test_set)
 
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(
-            (f"{part} {dataset.labels[entry]}", pictures[entry])
-            for part, (dataset, loaded) in enumerate(self.parts)
-            for pictures in [sources(dataset)]
-            for entry in loaded.entries.tolist()
+            (f"{part} {loaded.dataset.labels[row]}", pictures[row])
+            for part, loaded in enumerate(self.parts)
+            for pictures in [sources(loaded.dataset)]
+            for row in loaded.rows.tolist()
         )
 
     def pairs(self, path: str) -> tuple[Pairs, Identities]:
         """The pairs of a file and who is in each picture, both by the pictures' places in `faces`."""
-        dataset, loaded = self.parts[0]
+        loaded, dataset = self.parts[0], self.parts[0].dataset
         pairs = read_pairs(path, dataset)
-        if len(unread := np.setdiff1d(pairs.pictures, loaded.entries)):
+        if len(unread := np.setdiff1d(pairs.pictures, loaded.rows)):
             raise FacetuiError(
                 f"{path} names {dataset.samples[unread[0]].path}, which cannot be read; mend it"
             )
-        first, second = np.searchsorted(loaded.entries, [pairs.first, pairs.second])
+        first, second = np.searchsorted(loaded.rows, [pairs.first, pairs.second])
         pairs = replace(pairs, first=first, second=second)
-        return pairs, identities(pairs, self.faces.names)
+        return pairs, identities(pairs, self.names)
 
     def notes(self, protocol: Protocol) -> list[str]:
-        notes = [note for dataset, _ in self.parts for note in dataset.notes]
+        notes = [note for loaded in self.parts for note in loaded.dataset.notes]
         return notes if protocol.pairs else notes + self.pool.notes(protocol)
-
-
-def load_picture_set(
-    dataset: Dataset, test: Dataset | None, recipe: Recipe, progress: Progress, framing: Whole | None = None
-) -> PictureSet:
-    """Decode `dataset`, by `framing` if there is one, and then `test` to match it."""
-    loaded = load_like(dataset, framing, progress) if framing else load(dataset, recipe, progress)
-    tested = [(test, load_like(test, loaded.framing, progress))] if test else []
-    return PictureSet([(dataset, loaded), *tested])

@@ -6,20 +6,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.alignment.faces import Faces
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, blocks, prefixed, silent
 from facetui.engine.evaluation.experiment import Experiment
+from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.rates import Rates
 from facetui.engine.evaluation.result import Origin
 from facetui.engine.evaluation.splits import Split
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.methods import method_class
-from facetui.engine.recognition.methods.base import Training
-from facetui.engine.recognition.methods.eigenfaces import compared_vectors
-from facetui.engine.recognition.nearest import nearest_distances
+from facetui.engine.recognition.index import Index
+from facetui.engine.recognition.projections.base import Training
+from facetui.engine.recognition.projections.eigenfaces import compared_vectors
+from facetui.engine.recognition.projections.registry import fit_projection
 from facetui.engine.recognition.recipe import Recipe
 
 _EXACT = 1_000_000  # probes x enrolled faces, for each count, up to which every impostor is tried
@@ -82,14 +82,14 @@ def sweep(
     curves, notes = [], []
     for given in recipes:
         recipe = replace(given, components=max(counts), variance=None)
-        if recipe.essential().components is None:
+        if recipe.traits.components is None:
             raise FacetuiError(
                 f"{recipe.method} does not use components; compare sizes with `evaluate --size`"
             )
         step = prefixed(progress, str(recipe.size))
         picture_set = experiment.picture_set(recipe, step)
         splits = experiment.splits(picture_set)
-        curves.append(_curve(picture_set.faces, splits, recipe, sorted(set(counts)), step))
+        curves.append(_curve(picture_set, splits, recipe, sorted(set(counts)), step))
         if (reached := curves[-1].counts[-1]) < max(counts):
             notes.append(f"at {recipe.size} the sweep ends at {reached}, the rank of the enrolled faces")
         if sum(len(each.tested) for each in splits) * len(splits[0].enrolled) > _EXACT:
@@ -100,19 +100,22 @@ def sweep(
 
 
 def _curve(
-    faces: Faces, splits: list[Split], recipe: Recipe, counts: list[int], progress: Progress
+    picture_set: PictureSet, splits: list[Split], recipe: Recipe, counts: list[int], progress: Progress
 ) -> SweepCurve:
     scores: dict[int, list[_Score]] = {}
     spaces = []
     share = _EXACT / (sum(len(each.tested) for each in splits) * len(splits[0].enrolled))
     for number, split in enumerate(splits):
-        gallery = Gallery.of(faces, split.enrolled)
+        gallery = Gallery.of(picture_set.faces, picture_set.names, split.enrolled)
         space = fit_face_space(gallery.faces, recipe, progress)
-        space.require_components()
+        if space.obstacle:
+            raise FacetuiError(space.obstacle)
+        if recipe.drop >= len(space.eigenvalues):
+            raise FacetuiError(f"--drop {recipe.drop} leaves none of the eigenfaces; drop fewer")
         spaces.append((space.eigenvalues.tolist(), float(space.total_variance)))
         rank = len(space.eigenvalues)
         possible = sorted({min(count, rank) for count in counts if count > recipe.drop} or {rank})
-        scorer = _Scorer(gallery, space, faces, split.tested, share)
+        scorer = _Scorer(gallery, space, picture_set, split.tested, share)
         for done, count in enumerate(possible):
             progress("Sweeping", number * len(possible) + done, len(splits) * len(possible))
             scores.setdefault(count, []).append(scorer.score(count))
@@ -140,13 +143,15 @@ def _curve(
 class _Scorer:
     """One split, projected once."""
 
-    def __init__(self, gallery: Gallery, space: FaceSpace, faces: Faces, tested: Ints, share: float) -> None:
-        truth = gallery.labels_of(faces, tested)
+    def __init__(
+        self, gallery: Gallery, space: FaceSpace, picture_set: PictureSet, tested: Ints, share: float
+    ) -> None:
+        truth = gallery.labels_of([picture_set.names[each] for each in tested.tolist()])
         order = np.argsort(truth, kind="stable")
         self.gallery, self.space = gallery, space
-        self.truth, self.faces = truth[order], faces.pixels[tested[order]]
+        self.truth, self.faces = truth[order], picture_set.faces[tested[order]]
         self.known = self.truth >= 0
-        self.probes, self.enrolled = space.project(self.faces), space.project(gallery.faces)
+        self.probes, self.enrolled = space.project(self.faces.pixels), space.project(gallery.faces)
         self.rivals = np.arange(
             0, len(gallery.people), max(1, min(int(-(-1 // share)), len(gallery.people) // 2))
         )
@@ -170,31 +175,23 @@ class _Scorer:
             genuine[rows] = self._distances(probes[rows], enrolled, people)[np.arange(len(rows)), column]
         table, is_rival = self._distances(probes, enrolled, self.rivals), self.truth[:, None] != self.rivals
         first = self.known & (np.where(is_rival, table, np.inf).min(axis=1) > genuine)
-        leading = np.flatnonzero(first)
+        leading, index = np.flatnonzero(first), Index(enrolled, self.gallery.labels)
         for rows in (leading[block] for block in blocks(len(leading), 256)):
-            first[rows] = self._leads(probes[rows], enrolled, self.truth[rows])
+            first[rows] = index.nearest_labels(probes[rows]) == self.truth[rows]
         return _Score(first[known], genuine[known], table[is_rival])
 
     def _distances(self, probes: Floats, enrolled: Floats, people: Ints) -> Floats:
         """(probes, people): to the nearest face of each of `people`, which ascend."""
         theirs = np.flatnonzero(np.isin(self.gallery.labels, people))
         labels = np.searchsorted(people, self.gallery.labels[theirs])
-        return nearest_distances(probes, lambda block: enrolled[theirs[block]], labels)
-
-    def _leads(self, probes: Floats, enrolled: Floats, truth: Ints) -> Flags:
-        """Whether each probe's nearest face is its own person's."""
-        table = probes @ enrolled.T
-        table -= np.vecdot(enrolled, enrolled) / 2
-        leads: Flags = self.gallery.labels[table.argmax(axis=1)] == truth
-        return leads
+        return Index(enrolled[theirs], labels).distances(probes)
 
     def _refitted(self, count: int) -> Floats:
         recipe = replace(self.space.recipe, components=count)
         leading = {"eigenfaces": self.space.eigenfaces[:count], "eigenvalues": self.space.eigenvalues[:count]}
         space = replace(self.space, recipe=recipe, **leading)
-        training = Training(recipe, self.gallery.faces, self.gallery.labels, space)
-        method = method_class(recipe.method).fit(training).method
-        return method.distances(method.embed(self.faces))
+        training = Training(recipe, self.gallery.enrolled, self.gallery.labels, given_space=space)
+        return fit_projection(training).matcher.distances(self.faces)
 
     def _from_table(self, table: Floats, rivals: Ints) -> _Score:
         genuine = table[np.arange(len(table)), self.truth]

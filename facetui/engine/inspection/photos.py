@@ -9,21 +9,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PIL import Image
 
-from facetui.engine.alignment.faces import Faces
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.images import ImageError, open_picture
-from facetui.engine.data.names import person_name
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.detection.settings import DetectorOptions, GreyPictureError
-from facetui.engine.inspection.finding import WORKING_SIDE, Finder, Sighting
+from facetui.engine.inspection.finding import WORKING_SIDE, PhotoSearch, PictureFaces
 
 if TYPE_CHECKING:
     from facetui.engine.detection.truth import DetectionScore, Truth
+    from facetui.engine.embedders.faces import Faces
     from facetui.engine.recognition.answers import Answer
     from facetui.engine.recognition.model import Model
 
@@ -89,18 +88,13 @@ class Photo:
         picture = open_picture(self.source, (WORKING_SIDE, WORKING_SIDE))
         return Cues(picture.image, self.size, options).maps(self.least_window)
 
-    def to_enrol(self, face: int, name: str) -> Faces:
-        """`faces[face]` under a name, for `with_faces` of the model that it was found with."""
+    def to_enrol(self, face: int) -> "Faces":
+        """`faces[face]`, for `with_faces` of the model that it was found with."""
         if (answer := self.faces[face].answer) is None:
             raise FacetuiError(
                 "a face is cut to suit one model; detect it with the model that is to learn it"
             )
-        if not (name := person_name(name)):
-            raise FacetuiError("the name to enrol is empty; give one")
-        cut = answer.face
-        shapes, colours = np.array([cut.shape], np.int32), np.array([cut.colour], np.float32)
-        was_cut = np.array([cut.box is not None])
-        return Faces([name], [self.image], cut.pixels[None], shapes, colours, was_cut, np.ones(1, bool))
+        return replace(answer.face, usable=~answer.face.blank)
 
     def _open(self, longest: int | None) -> Image.Image:
         shrink = max(max(self.size) / longest, 1) if longest else 1
@@ -143,45 +137,47 @@ class Refused(NamedTuple):
     is_grey: bool
 
 
-def sight(finder: Finder, pictures: Sequence[Source], progress: Progress) -> list[Sighting | Refused]:
+def search_all(
+    search: PhotoSearch, pictures: Sequence[Source], progress: Progress
+) -> list[PictureFaces | Refused]:
     if len(pictures) == 1:
-        return [_sight(finder, progress, pictures[0])]
-    return list(parallel_map(partial(_sight, finder, silent), pictures, "Finding faces", progress))
+        return [_search_one(search, progress, pictures[0])]
+    return list(parallel_map(partial(_search_one, search, silent), pictures, "Finding faces", progress))
 
 
-def _sight(finder: Finder, progress: Progress, source: Source) -> Sighting | Refused:
+def _search_one(search: PhotoSearch, progress: Progress, source: Source) -> PictureFaces | Refused:
     try:
-        return finder.find(source, progress)
+        return search.find(source, progress)
     except ImageError as error:
         return Refused(Skipped(source_name(source), error.reason), False)
     except GreyPictureError as error:
         return Refused(Skipped(source_name(source), str(error)), True)
 
 
-def gather(
-    finder: Finder,
-    seen: Sequence[tuple[Source, Sighting]],
+def named_and_scored(
+    search: PhotoSearch,
+    seen: Sequence[tuple[Source, PictureFaces]],
     model: "Model | None",
     truth: "Truth | None",
     progress: Progress,
 ) -> Detections:
     """Name the faces that reach the cut, and score them."""
     answers: Iterator[Answer] = iter(())
-    if model:
+    if model and (aligned := [face for _, each in seen for face in each.faces]):
         from facetui.engine.recognition.answers import answer
 
-        faces = [(source_name(source), face) for source, each in seen for face in each.faces]
-        answers = iter(answer(model, faces, 1, progress))
+        places = [(source_name(source), face.box) for source, each in seen for face in each.faces]
+        answers = iter(answer(model, model.extractor.embed(aligned), places, 1, progress))
     photos = []
     for source, (size, detections, _) in seen:
         found = [
-            Found(box, score, next(answers, None)) for box, score, *_ in detections if score >= finder.cut
+            Found(box, score, next(answers, None)) for box, score, *_ in detections if score >= search.cut
         ]
-        photos.append(Photo(source, size, found, finder.options, finder.least_window(size)))
-    return Detections(photos, finder.cut, _scored(seen, finder.cut, truth) if truth else None)
+        photos.append(Photo(source, size, found, search.options, search.least_window(size)))
+    return Detections(photos, search.cut, _scored(seen, search.cut, truth) if truth else None)
 
 
-def _scored(seen: Sequence[tuple[Source, Sighting]], cut: float, truth: "Truth") -> "DetectionScore":
+def _scored(seen: Sequence[tuple[Source, PictureFaces]], cut: float, truth: "Truth") -> "DetectionScore":
     from facetui.engine.detection.truth import score_detections
 
     if any(isinstance(source, np.ndarray) for source, _ in seen):

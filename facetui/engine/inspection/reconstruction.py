@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.inspection.viewer import Framed, Viewer
 
 _RESIDUAL_GAIN = 2  # fixed, so that a good reconstruction leaves a faint residual
@@ -79,4 +80,4 @@ def reconstruction(
 def _model_verdict(viewer: Viewer, face: Framed) -> bool | None:
     if viewer.model is None:
         return None
-    return bool(viewer.model.face_test.passes(np.asarray(face, np.uint8)[None], viewer.space)[0])
+    return bool(viewer.model.face_test.passes(Faces.of_pixels(np.asarray(face, np.uint8)[None]))[0])

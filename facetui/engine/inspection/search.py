@@ -55,7 +55,7 @@ class Search:
         measures = measure(model.space, mirrored)
         usual = float(np.median(error_of(measures, options.score == "weighted")))
         likeness = min(float(np.quantile(likeness_of(measures, model.space), 0.1)), _LIKENESS)
-        return cls(model.space, options, gallery.aspect, usual, likeness, gallery.colours)
+        return cls(model.space, options, gallery.aspect, usual, likeness, gallery.enrolled.colours)
 
     def find(
         self,

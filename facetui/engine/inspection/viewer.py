@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from facetui.engine.alignment.faces import unsquash
+from facetui.engine.alignment.aligners import unsquash
 from facetui.engine.core.arrays import Floats, Pixels
-from facetui.engine.course.faces import course_face
 from facetui.engine.data.images import open_picture
 from facetui.engine.data.samples import Source
-from facetui.engine.embedders.normalize import gaussian_mask
+from facetui.engine.embedders.pixels import gaussian_mask
+from facetui.engine.inspection.course_faces import course_face
 from facetui.engine.recognition.facespace import FaceSpace
 from facetui.engine.recognition.model import Model
 
@@ -55,7 +55,7 @@ class Viewer:
         if self.model is None:
             image = open_picture(picture, None).image
             return course_face(image, self.space.recipe.size), image.width / image.height
-        face = self.model.framing.faces(picture, 1)[0]
+        face = self.model.aligner.faces(picture, 1)[0]
         return face.pixels, face.shape[0] / face.shape[1]
 
     def at_aspect(self, aspect: float) -> Self:

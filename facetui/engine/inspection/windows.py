@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.limits import require_memory
 from facetui.engine.detection.sums import Correlator, window_extremes, window_sums
-from facetui.engine.embedders.normalize import face_blocks, face_vectors, gaussian_mask
+from facetui.engine.embedders.pixels import face_blocks, face_vectors, gaussian_mask
 from facetui.engine.recognition.facespace import FaceSpace
 
 LEAST_CONTRAST = 4.0

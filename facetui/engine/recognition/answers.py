@@ -1,22 +1,19 @@
 """Asking a model who is in a picture, or whether it is who it is said to be."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.alignment.faces import is_flat, unsquash
-from facetui.engine.alignment.framing import Face
-from facetui.engine.alignment.loading import STAGE, read_faces
-from facetui.engine.core.arrays import Floats, Ints, Pixels
+from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.recognition.index import paired_distances
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.verdicts import Verdict, closest
 
@@ -34,19 +31,27 @@ class Answer:
     """What a model makes of one face."""
 
     image: str
-    face: Face
+    box: Box | None  # in the upright picture; None where all of it was used
     verdict: Verdict
     matches: list[Match]  # ranked people, whatever the verdict
     threshold: float
     margin: float | None  # from the best distance to the runner-up's
+    among: Faces = field(repr=False, compare=False)  # the faces that were answered together,
+    row: int = field(repr=False, compare=False)  # and which of them this is
 
     @property
     def person(self) -> str | None:
         return self.matches[0].person if self.verdict is Verdict.KNOWN else None
 
     @property
-    def box(self) -> Box | None:
-        return self.face.box
+    def face(self) -> Faces:
+        """A stack of this face alone."""
+        return self.among[self.row : self.row + 1]
+
+    @property
+    def picture(self) -> Pixels:
+        """The face as it should be shown."""
+        return self.among.shown(self.row)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -81,35 +86,45 @@ class Verification:
         return {**shared, "verdict": self.verdict.key}
 
 
-def shown(face: Face) -> Pixels:
-    return unsquash(face.pixels, face.shape[0] / face.shape[1])
-
-
-def judged(model: Model, faces: Pixels, progress: Progress = silent) -> Iterator[tuple[slice, Floats, Ints]]:
+def identify(model: Model, faces: Faces, progress: Progress = silent) -> Iterator[tuple[slice, Floats, Ints]]:
     """Block by block: the faces' distances to every person, and their verdicts."""
+    model.require_comparable(faces)
     for block in blocks(len(faces), _BLOCK, "Matching faces", progress):
         probes = faces[block]
-        distances = model.method.distances(model.method.embed(probes))
-        best, runner_up = closest(distances, 2)[1].astype(float).T
-        # A tie is no answer, whichever name happens to come first.
-        named = model.method.accepts(best, runner_up, model.thresholds.identify) & (best < runner_up)
-        verdicts = np.where(named & ~is_flat(probes), Verdict.KNOWN, Verdict.UNKNOWN)
-        if len(rest := np.flatnonzero(verdicts != Verdict.KNOWN)):
-            verdicts[rest[~model.face_test.passes(probes[rest], model.space)]] = Verdict.NOT_A_FACE
+        distances = model.matcher.distances(probes)
+        verdicts = np.where(_is_named(model, distances), Verdict.KNOWN, Verdict.UNKNOWN)
+        verdicts[~model.face_test.passes(probes)] = Verdict.NOT_A_FACE
         yield block, distances, verdicts
 
 
+def _is_named(model: Model, distances: Floats) -> Flags:
+    best, runner_up = closest(distances, 2)[1].astype(float).T
+    threshold = model.thresholds.identify
+    # A classifier must have exactly one strong output. For any method, a tie is no answer.
+    is_alone = runner_up > (threshold if model.recipe.traits.is_classifier else best)
+    named: Flags = (best <= threshold) & is_alone
+    return named
+
+
 def answer(
-    model: Model, faces: Sequence[tuple[str, Face]], top: int, progress: Progress = silent
+    model: Model,
+    faces: Faces,
+    places: Sequence[tuple[str, Box | None]],
+    top: int,
+    progress: Progress = silent,
 ) -> list[Answer]:
-    """Answers for faces that are framed already, each with the name of its image."""
-    people, threshold, answers = model.gallery.people, model.thresholds.identify, []
-    for block, distances, verdicts in judged(model, np.array([face.pixels for _, face in faces]), progress):
+    """Answers for faces that the model's extractor made, each with the name of its image and its box."""
+    people, threshold = model.gallery.people, model.thresholds.identify
+    answers: list[Answer] = []
+    for _, distances, verdicts in identify(model, faces, progress):
         labels, values = (each.tolist() for each in closest(distances, min(max(top, 2), len(people))))
-        for (image, face), verdict, who, how_far in zip(faces[block], verdicts, labels, values, strict=True):
+        for verdict, who, how_far in zip(verdicts, labels, values, strict=True):
             matches = [Match(people[label], far, label) for label, far in zip(who, how_far, strict=True)]
             margin = how_far[1] - how_far[0] if len(people) > 1 else None
-            answers.append(Answer(image, face, Verdict(verdict), matches[:top], threshold, margin))
+            row = len(answers)
+            answers.append(
+                Answer(*places[row], Verdict(verdict), matches[:top], threshold, margin, faces, row)
+            )
     return answers
 
 
@@ -117,52 +132,56 @@ def recognize(
     model: Model, pictures: Sequence[Source], top: int = 5, progress: Progress = silent
 ) -> tuple[list[Answer], list[Skipped]]:
     """An answer for each face, a picture's main face first; and the pictures that could not be read."""
-    faces, skipped = [], []
-    read = parallel_map(partial(read_faces, model.framing, None), pictures, STAGE, progress)
-    for source, found in zip(pictures, read, strict=True):
-        if isinstance(found, Skipped):
-            skipped.append(found)
-        else:
-            faces += [(source_name(source), face) for face in found]
-    return answer(model, faces, top, progress), skipped
+    faces, places, unread, *_ = model.extractor.extract(pictures, None, progress)
+    if faces is None:
+        return [], unread
+    named = [(source_name(pictures[place.picture]), place.box) for place in places]
+    return answer(model, faces, named, top, progress), unread
 
 
 def verify_name(model: Model, picture: Source, name: str) -> Verification:
     person = model.person(name)
-    face = _only_face(model, picture)
-    distance = model.method.distances(model.method.embed(face.pixels[None]))[0, person]
+    faces = _only_faces(model, [picture])
+    distance = float(model.matcher.distances(faces)[0, person])
     against = model.gallery.people[person], model.gallery.portrait(person)
-    return _decide(model, picture, [face], *against, float(distance), model.thresholds.claim)
+    return _decide(model, picture, faces, *against, distance, model.thresholds.claim)
 
 
 def verify_pair(model: Model, picture: Source, other: Source) -> Verification:
-    faces = [_only_face(model, each) for each in (picture, other)]
-    vectors = model.method.embed(np.array([face.pixels for face in faces]))
-    distance = float(model.method.compare(vectors[:1], vectors[1:])[0])
+    model.recipe.require_pairs()
+    faces = _only_faces(model, [picture, other])
+    vectors = model.matcher.projection.project_for_pairs(faces)
+    distance = float(paired_distances(vectors[:1], vectors[1:])[0])
     threshold = model.thresholds.claim if model.thresholds.pair is None else model.thresholds.pair
-    return _decide(model, picture, faces, source_name(other), shown(faces[1]), distance, threshold)
+    return _decide(model, picture, faces, source_name(other), faces.shown(1), distance, threshold)
 
 
-def _only_face(model: Model, picture: Source) -> Face:
-    (face,) = model.framing.faces(picture, 1)
-    if not face.is_main:
-        raise FacetuiError(
-            f"{source_name(picture)} has several faces and no clear main one; crop it, or use `recognize`"
-        )
-    return face
+def _only_faces(model: Model, pictures: Sequence[Source]) -> Faces:
+    """The one face of each picture."""
+    aligned = []
+    for picture in pictures:
+        (face,) = model.extractor.align(picture, 1)
+        if not face.is_main:
+            raise FacetuiError(
+                f"{source_name(picture)} has several faces and no clear main one; crop it, or use `recognize`"
+            )
+        aligned.append(face)
+    faces = model.extractor.embed(aligned)
+    model.require_comparable(faces)
+    return faces
 
 
 def _decide(
     model: Model,
     picture: Source,
-    faces: list[Face],
+    faces: Faces,
     against: str,
-    look: Pixels,
+    portrait: Pixels,
     distance: float,
     threshold: float,
 ) -> Verification:
-    is_face = bool(model.face_test.passes(np.array([face.pixels for face in faces]), model.space).all())
+    is_face = bool(model.face_test.passes(faces).all())
     accepted = is_face and distance <= threshold
     return Verification(
-        source_name(picture), against, accepted, is_face, distance, threshold, (shown(faces[0]), look)
+        source_name(picture), against, accepted, is_face, distance, threshold, (faces.shown(0), portrait)
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
+from facetui.engine.core.products import matmul
 
 # In float32, an eigenvalue below this share of the largest cannot be told from zero.
 _RESOLUTION = 1e-6
@@ -42,12 +43,12 @@ def leading_eigenpairs(matrix: Floats, count: int) -> Eigenpairs:
     if size < _WORTH_ITERATING * (count + 2 * _MIN_BLOCK):
         pairs = all_eigenpairs(matrix)
         return pairs.first(min(count, numerical_rank(pairs.values)))
-    start = patternless(max(_MIN_BLOCK, count // 12), size)
-    return lanczos(lambda rows: rows @ matrix, start, count, _TOLERANCE)
+    start = pseudo_random(max(_MIN_BLOCK, count // 12), size)
+    return lanczos(lambda rows: matmul(rows, matrix), start, count, _TOLERANCE)
 
 
-def patternless(rows: int, columns: int) -> Floats:
-    """Numbers that serve as random ones do, but need no seed."""
+def pseudo_random(rows: int, columns: int) -> Floats:
+    """Numbers with no pattern that matters here. They need no seed, and no import of numpy.random."""
     return np.cos(np.arange(rows * columns, dtype=np.float64) ** 2).astype(np.float32).reshape(rows, columns)
 
 
@@ -68,12 +69,12 @@ def lanczos(product: Product, start: Floats, count: int, tolerance: float) -> Ei
         images = np.vstack([images, block])
         if len(basis) < first_check:
             continue
-        values, mixes = all_eigenpairs(basis @ images.T).first(max(count, len(start)))
-        mixed_images = mixes @ images
-        residuals = np.linalg.norm(mixed_images - values[:, None] * (mixes @ basis), axis=1)
+        values, mixes = all_eigenpairs(matmul(basis, images.T)).first(max(count, len(start)))
+        mixed_images = matmul(mixes, images)
+        residuals = np.linalg.norm(mixed_images - values[:, None] * matmul(mixes, basis), axis=1)
         settled = residuals <= tolerance * values + _RESOLUTION * values[0]
         if settled[:count].all() or len(basis) == size:
-            return _sharpened(values, mixed_images).first(count)
+            return _nystrom(values, mixed_images).first(count)
 
 
 def _orthonormal(block: Floats, basis: Floats) -> Floats:
@@ -83,7 +84,7 @@ def _orthonormal(block: Floats, basis: Floats) -> Floats:
     return block
 
 
-def _sharpened(values: Floats, images: Floats) -> Eigenpairs:
+def _nystrom(values: Floats, images: Floats) -> Eigenpairs:
     """Nystrom's approximation: the products Av, already paid for, are nearer the truth than the v."""
     rank = numerical_rank(values)
     factor = images[:rank] / np.sqrt(values[:rank, None])
@@ -93,4 +94,4 @@ def _sharpened(values: Floats, images: Floats) -> Eigenpairs:
 def from_row_products(pairs: Eigenpairs, rows: Floats) -> Eigenpairs:
     """Eigenpairs of the small `rows @ rows.T` -> those of the large `rows.T @ rows`."""
     values, mixes = pairs.first(numerical_rank(pairs.values))
-    return Eigenpairs(values, (mixes / np.sqrt(values[:, None])) @ rows)
+    return Eigenpairs(values, matmul(mixes / np.sqrt(values[:, None]), rows))

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from facetui.engine.core.arrays import Floats, Pixels
-from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.products import matmul
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.embedders.normalize import face_blocks, face_vectors
+from facetui.engine.embedders.pixels import face_blocks, face_vectors
 from facetui.engine.recognition.pca import CentredFaces
-from facetui.engine.recognition.recipe import DEFAULT_COMPONENTS, Recipe
+from facetui.engine.recognition.projections.settings import DEFAULT_COMPONENTS
+from facetui.engine.recognition.recipe import Recipe
 
 
 @dataclass(frozen=True)
@@ -22,14 +23,7 @@ class FaceSpace:
 
     def project(self, faces: Pixels | Floats, progress: Progress = silent) -> Floats:
         """(faces, height, width) -> (faces, components) coefficients."""
-        return self.project_onto(self.eigenfaces, faces, progress)
-
-    def project_onto(self, axes: Floats, faces: Pixels | Floats, progress: Progress = silent) -> Floats:
-        """As `project`, along any (axes, pixels) through the mean face."""
-        coefficients = np.empty((len(faces), len(axes)), np.float32)
-        for block in face_blocks(faces, "Projecting faces", progress):
-            coefficients[block] = self.centre(faces[block]) @ axes.T
-        return coefficients
+        return coefficients_along(self.eigenfaces, self.mean, faces, self.recipe, progress)
 
     def centre(self, faces: Pixels | Floats) -> Floats:
         """(faces, height, width) -> (faces, pixels): their vectors, less the mean face."""
@@ -50,20 +44,39 @@ class FaceSpace:
             errors[block] = np.vecdot(rest, rest) / self.mean.size
         return errors
 
-    def require_components(self) -> None:
-        """For methods that work on coefficients."""
-        if not len(self.eigenfaces):
-            raise FacetuiError(
-                f"{self.recipe.method} learns from how faces differ, and these do not; "
-                "add a different picture, or use --method ssd"
-            )
+    @property
+    def obstacle(self) -> str | None:
+        """Why a method cannot work on its coefficients; None if it can."""
+        if len(self.eigenfaces):
+            return None
+        return (
+            f"{self.recipe.method} learns from how faces differ, and these do not; "
+            "add a different picture, or use --method ssd"
+        )
 
 
-def fit_face_space(faces: Pixels | Floats, recipe: Recipe, progress: Progress = silent) -> FaceSpace:
-    """The principal components of (faces, height, width): as many as the recipe asks, or as there are."""
+def coefficients_along(
+    axes: Floats, mean: Floats, faces: Pixels | Floats, recipe: Recipe, progress: Progress = silent
+) -> Floats:
+    """(faces, height, width) -> (faces, axes): their coordinates along (axes, pixels) through a mean face."""
+    coefficients = np.empty((len(faces), len(axes)), np.float32)
+    for block in face_blocks(faces, "Projecting faces", progress):
+        vectors = face_vectors(faces[block], recipe)
+        vectors -= mean
+        coefficients[block] = matmul(vectors, axes.T)
+    return coefficients
+
+
+def fit_face_space(
+    faces: Pixels | Floats, recipe: Recipe, progress: Progress = silent, usual: int | None = None
+) -> FaceSpace:
+    """The principal components of (faces, height, width): as many as the recipe asks, or as there are.
+
+    `usual` is how many to keep if the recipe does not say.
+    """
     centred = CentredFaces(faces, recipe, progress)
     if recipe.variance is None:
-        values, vectors = centred.components(recipe.components or DEFAULT_COMPONENTS)
+        values, vectors = centred.components(recipe.components or usual or DEFAULT_COMPONENTS)
     else:
         values, vectors = centred.components_holding(recipe.variance)
     # An eigenvector's sign is arbitrary; make each one's largest pixel positive.

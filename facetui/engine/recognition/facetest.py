@@ -1,14 +1,16 @@
-"""Telling a face that nobody matches from a picture that is not a face."""
+"""Telling a face from a picture that is not one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 
-from facetui.engine.alignment.faces import is_flat
 from facetui.engine.core.arrays import Flags, Floats, Pixels
 from facetui.engine.core.sampling import evenly
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition.facespace import FaceSpace
+from facetui.engine.recognition.gallery import Gallery
 
 _SAMPLE = 200
 _MISSED = 0.005  # the share of enrolled faces that may fall under the detector's cut
@@ -18,25 +20,40 @@ _SLACK = 1.5
 
 @dataclass(frozen=True)
 class FaceTest:
-    """Reprojection alone passes any smooth picture, and fails real faces when few were enrolled. So the
-    detector rules on pictures that it is sure about, either way, and reprojection on the rest."""
+    """The detector decides where it is sure, either way, and reprojection decides the rest.
 
-    least_likeness: float
-    most_residual: float
+    Reprojection alone passes any smooth picture, and fails real faces when few were enrolled. Both of the
+    thresholds are relaxed so that enrolled faces pass, since those may be of a kind that the detector never
+    saw. They, and the face space, are worked out only when a picture is in doubt.
+    """
 
-    @classmethod
-    def fit(cls, faces: Pixels, space: FaceSpace) -> Self:
-        """Both limits give way to the enrolled faces, which may be of a kind that the detector never saw."""
-        sample = evenly(faces, _SAMPLE)
-        unlikely = np.sort(_likeness(sample))[int(_MISSED * len(sample))]
+    gallery: Gallery
+    face_space: Callable[[], FaceSpace]
+
+    def passes(self, faces: Faces) -> Flags:
+        passed: Flags = ~faces.blank & (faces.detected | self.gallery.holds(faces))
+        rows = np.flatnonzero(~passed & ~faces.blank)
+        if not len(rows):
+            return passed
+        likeness = _likeness(faces.pixels[rows])
+        passed[rows] = likeness >= _SURE
+        doubtful = likeness < _SURE
+        if (likeness < _DOUBTFUL).any():
+            doubtful &= likeness >= self._least_likeness
+        if len(rows := rows[doubtful]):
+            passed[rows] = self.face_space().residual(faces.pixels[rows]) <= self._most_residual
+        return passed
+
+    @cached_property
+    def _least_likeness(self) -> float:
+        likeness = np.sort(_likeness(evenly(self.gallery.faces, _SAMPLE)))
+        return min(float(likeness[int(_MISSED * len(likeness))]) - 0.5, _DOUBTFUL)
+
+    @cached_property
+    def _most_residual(self) -> float:
         # The face space was made to fit these faces, so their mirror images stand in for unseen ones.
-        residual = space.residual(sample[:, :, ::-1]).max()
-        return cls(min(float(unlikely) - 0.5, _DOUBTFUL), _SLACK * float(residual))
-
-    def passes(self, faces: Pixels, space: FaceSpace) -> Flags:
-        likeness = _likeness(faces)
-        reprojects = (likeness >= self.least_likeness) & (space.residual(faces) <= self.most_residual)
-        return ~is_flat(faces) & ((likeness >= _SURE) | reprojects)
+        mirrored = evenly(self.gallery.faces, _SAMPLE)[:, :, ::-1]
+        return _SLACK * float(self.face_space().residual(mirrored).max())
 
 
 def _likeness(faces: Pixels) -> Floats:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats, Ints
-from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.sampling import evenly
-from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.methods.base import Fit, Method, Training
+from facetui.engine.recognition.index import paired_distances
+from facetui.engine.recognition.projections.base import Fit, Matcher, Training
+from facetui.engine.recognition.projections.registry import projection_class
 
 _CLAIMS = 500  # for each picture, at most
 _PARTNERS = 8  # likewise
@@ -24,30 +24,26 @@ class Impostors(NamedTuple):
     pairs: Floats = _NONE  # between pictures of different strangers
 
 
-def play_strangers(fit: Fit, training: Training, absent: Flags, pictures: int) -> Impostors:
-    """Try up to so many `pictures` of the `absent` people on a method that never saw them."""
+def held_out_distances(fit: Fit, training: Training, absent: Flags, pictures: int) -> Impostors:
+    """Try up to so many `pictures` of the `absent` people on a matcher that never saw them."""
     theirs = absent[training.labels]
     theirs[list(training.contested)] = False  # such a picture is no stranger to its other name
     if not len(probes := evenly(np.flatnonzero(theirs), pictures)):
         return Impostors()
-    judge, columns = fit.method, np.flatnonzero(~absent)
+    matcher, columns = fit.matcher, np.flatnonzero(~absent)
     if fit.without is not None:
-        judge, vectors = fit.without(absent, probes)
+        matcher = fit.without(absent)
     elif has_narrow_space(training):
-        refitted = fit_afresh(judge, training, ~absent[training.labels])
-        if refitted is None:
+        if (refitted := fit_afresh(training, ~absent[training.labels])) is None:
             return Impostors()
-        judge, vectors, columns = refitted, refitted.embed(training.faces[probes]), np.arange(len(columns))
-    else:
-        vectors = judge.embed(training.faces[probes])
+        matcher, columns = refitted, np.arange(len(columns))
+    vectors = matcher.project(training.faces[probes])
     best, claims = [], []
     for block in blocks(len(probes), _BLOCK):
-        distances = judge.distances(vectors[block])
+        distances = matcher.search(vectors[block])
         best.append(distances[:, columns].min(axis=1))
         claims.append(distances[:, evenly(columns, _CLAIMS)].ravel())
-    pairs = (
-        _pair_distances(judge, vectors, training.labels[probes]) if can_compare(judge, training) else _NONE
-    )
+    pairs = _pair_distances(vectors, training.labels[probes])
     return Impostors(np.concatenate(best), np.concatenate(claims), pairs)
 
 
@@ -57,31 +53,22 @@ def has_narrow_space(training: Training) -> bool:
     Such a space holds more of those faces than of a stranger's, who lands nearer its middle and so nearer
     to everyone.
     """
-    recipe = training.recipe
-    uses_space = any(each.name == "components" and recipe.method in each.methods for each in recipe.options())
-    return uses_space and len(training.faces) <= _FEW_PER_EIGENFACE * len(training.space.eigenfaces)
-
-
-def fit_afresh(method: Method, training: Training, kept: Flags) -> Method | None:
-    """The method fitted to the `kept` faces alone, face space and all; None if they are too few for it."""
-    recipe, faces = training.recipe, training.faces[kept]
-    labels = np.unique(training.labels[kept], return_inverse=True)[1]
-    try:
-        return method.fit(Training(recipe, faces, labels, fit_face_space(faces, recipe))).method
-    except FacetuiError:
-        return None
-
-
-def can_compare(method: Method, training: Training) -> bool:
-    vectors = method.embed(training.faces[:1])
-    try:
-        method.compare(vectors, vectors)
-    except FacetuiError:
+    if training.recipe.traits.components is None:
         return False
-    return True
+    return len(training.faces) <= _FEW_PER_EIGENFACE * len(training.space.eigenfaces)
 
 
-def _pair_distances(method: Method, vectors: Floats, owners: Ints) -> Floats:
+def fit_afresh(training: Training, kept: Flags) -> Matcher | None:
+    """The method fitted to the `kept` faces alone, face space and all; None if they are too few for it."""
+    labels = np.unique(training.labels[kept], return_inverse=True)[1]
+    fewer, projection = (
+        Training(training.recipe, training.faces[kept], labels),
+        projection_class(training.recipe),
+    )
+    return None if projection.obstacle(fewer) else projection.fit(fewer).matcher
+
+
+def _pair_distances(vectors: Floats, owners: Ints) -> Floats:
     """The distances from each of the (count, length) vectors to a few that have another owner."""
     steps = evenly(np.arange(len(owners) // 2, 0, -1), _PARTNERS)
     first = np.tile(np.arange(len(owners)), len(steps))
@@ -90,5 +77,5 @@ def _pair_distances(method: Method, vectors: Floats, owners: Ints) -> Floats:
     first, second = first[differ], second[differ]
     distances = np.empty(len(first), np.float32)
     for block in blocks(len(first), _BLOCK):
-        distances[block] = method.compare(vectors[first[block]], vectors[second[block]])
+        distances[block] = paired_distances(vectors[first[block]], vectors[second[block]])
     return distances

@@ -1,39 +1,86 @@
 """A trained model, and how it is made and changed."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, astuple, dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.alignment.faces import Faces
-from facetui.engine.alignment.framing import FromPhotos, LikeCrops, Whole
+from facetui.engine.alignment.aligners import Aligner, PhotoAligner
+from facetui.engine.core.arrays import Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.sampling import evenly
 from facetui.engine.data.names import person_name
+from facetui.engine.embedders.extraction import Extractor, embedded_again
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.interface import Embedder, require_one_length
 from facetui.engine.recognition.calibration import Thresholds, calibrate
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
 from facetui.engine.recognition.facetest import FaceTest
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.methods import method_class
-from facetui.engine.recognition.methods.base import Epoch, Fit, Method, Training, Watch
+from facetui.engine.recognition.loading import open_embedder
+from facetui.engine.recognition.projections.base import Epoch, Matcher, Monitor, Training
+from facetui.engine.recognition.projections.registry import fit_projection
 from facetui.engine.recognition.recipe import Recipe
 
+_SPACE_FACES = 2_000  # at most, for a face space that is only looked at; more if it has many components
 
-@dataclass(frozen=True)
+
+class FileContents(NamedTuple):
+    """Enough of a model file to tell later what others have changed in it."""
+
+    recipe: Recipe
+    people: list[str]
+    labels: Ints
+    ids: Ints
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
     recipe: Recipe
+    aligner: Aligner
     gallery: Gallery
-    cropped: bool  # its faces were cut from photos
-    method: Method
+    matcher: Matcher
     calibrated: Thresholds
-    face_test: FaceTest
+    weights_sha256: str | None = None  # of its embedder's weights, which are in a file of their own
     curve: tuple[Epoch, ...] = ()  # of a method that learns step by step
+    fitted_space: FaceSpace | None = None  # if its method, or its file, came with one
+    embedder: Embedder | None = None  # if the one that made its faces is still at hand
+    check_gallery: Callable[[], None] = lambda: None
+    """Raises if the faces and embeddings, which a large file only maps, are damaged."""
+    files: dict[Path, FileContents] = field(default_factory=dict)
+    """What each file held when it was last loaded or saved. Models made from this one share the record."""
 
     @property
+    def cropped(self) -> bool:
+        """Whether its faces were cut from photos."""
+        return isinstance(self.aligner, PhotoAligner)
+
+    @cached_property
+    def extractor(self) -> Extractor:
+        """Makes further pictures match the enrolled faces. Its embedder is opened on first use."""
+        embedder = self.embedder or open_embedder(self.recipe)
+        if embedder.weights_sha256 != self.weights_sha256:
+            raise FacetuiError(
+                f"the weights of {self.recipe.method} are not those that this model was made with "
+                f"(SHA-256 {str(self.weights_sha256)[:12]}...); give those with --method, or train again"
+            )
+        return Extractor(self.aligner, embedder)
+
+    @cached_property
     def space(self) -> FaceSpace:
-        return self.method.space
+        """The face space that its method works in. If there is none, one is made on first use."""
+        if self.fitted_space is not None:
+            return self.fitted_space
+        most = max(_SPACE_FACES, 10 * (self.recipe.components or 0))
+        return fit_face_space(evenly(self.gallery.faces, most), self.recipe)
+
+    @cached_property
+    def face_test(self) -> FaceTest:
+        return FaceTest(self.gallery, lambda: self.space)
 
     @property
     def thresholds(self) -> Thresholds:
@@ -51,31 +98,21 @@ class Model:
         total = float(self.space.total_variance)
         return min(float(self.space.eigenvalues.sum()) / total, 1) if len(self.space.eigenvalues) else 1
 
-    @cached_property
-    def framing(self) -> Whole:
-        """How further pictures are made to match the enrolled faces."""
-        size, gallery = self.recipe.size, self.gallery
-        if self.cropped or self.recipe.crop == "never":
-            return FromPhotos(size) if self.cropped else Whole(size)
-        return LikeCrops.of(size, gallery.faces, gallery.shapes, np.flatnonzero(~gallery.cut))
-
     @property
     def notes(self) -> list[str]:
         """What a user should know before trusting it."""
-        notes, kept = [], len(self.space.eigenfaces)
-        if (self.recipe.components or 0) > kept:
+        notes, recipe, cut = [], self.recipe, self.gallery.enrolled.cut
+        if recipe.components and recipe.components > (kept := len(self.space.eigenfaces)):
+            notes.append(f"--components {recipe.components} was reduced to {kept}, the rank of the faces")
+        if not self.calibrated.supported and recipe.threshold is None:
             notes.append(
-                f"--components {self.recipe.components} was reduced to {kept}, the rank of the faces"
-            )
-        if not self.calibrated.supported and self.recipe.threshold is None:
-            notes.append(
-                f"too little data to support a stranger rate of {100 * self.recipe.stranger_rate:g}%: "
+                f"too little data to support a stranger rate of {100 * recipe.stranger_rate_in_force:g}%: "
                 "the thresholds are rough; enrol more people, or set --threshold"
             )
         for pair in self.gallery.contested[:5]:
             one, other = (self.gallery.people[self.gallery.labels[face]] for face in pair)
             notes.append(f"one picture is enrolled as both {one} and {other}; `facetui dataset` shows which")
-        if not self.cropped and self.gallery.cut.any() and not self.gallery.cut.all():
+        if not self.cropped and cut.any() and not cut.all():
             notes.append(
                 "faces from photos are enrolled among ready-made crops, so strangers' photos may be taken "
                 "for those people more often than calibrated; enrol everyone from like pictures"
@@ -92,6 +129,7 @@ class Model:
             "components": len(self.space.eigenvalues),
             "variance": self.variance,
             "thresholds": asdict(self.thresholds),
+            "weights_sha256": self.weights_sha256,
             "notes": self.notes,
         }
 
@@ -105,44 +143,69 @@ class Model:
         mend = f"did you mean {close[0]!r}?" if close else "`facetui info` lists who is"
         raise FacetuiError(f"{name!r} is not enrolled; {mend}")
 
-    def with_faces(self, faces: Faces, progress: Progress = silent) -> "Model":
+    def require_comparable(self, faces: Faces) -> None:
+        """A user's function may have been changed since the model was trained."""
+        if self.recipe.is_own_model:
+            require_one_length([self.gallery.enrolled.embeddings, faces.embeddings])
+
+    def faces_to_learn_from(self, progress: Progress = silent) -> Faces:
+        """The enrolled faces, checked, and with their embeddings: a file of format 1 may lack those."""
+        self.check_gallery()
+        faces = self.gallery.enrolled
+        if not faces.embeddings.size and self.extractor.embedder.is_worth_keeping:
+            return embedded_again(faces, self.extractor.embedder, progress)[0]
+        return faces
+
+    def with_faces(self, faces: Faces, names: Sequence[str], progress: Progress = silent) -> "Model":
         """The model that training afresh with `faces` as well would give."""
-        if not faces.usable.any():
-            raise FacetuiError(f"no face was found to enrol in {faces.images[0]}; use a clear, upright face")
-        gallery = Gallery.of(Faces.joined([self.gallery.as_faces(), faces]))
-        return train(gallery, self.recipe, self.cropped, progress)
+        self.require_comparable(faces)
+        everything = Faces.joined([self.faces_to_learn_from(progress), faces])
+        return self.with_gallery(Gallery.of(everything, [*self.gallery.names, *names]), progress)
 
     def without(self, names: Iterable[str], progress: Progress = silent) -> "Model":
         """The model that training afresh without these people would give."""
         staying = np.flatnonzero(~np.isin(self.gallery.labels, [self.person(name) for name in names]))
         if not len(staying):
             raise FacetuiError("that would leave nobody in the model; delete the model file instead")
-        return train(Gallery.of(self.gallery.as_faces(), staying), self.recipe, self.cropped, progress)
+        gallery = Gallery.of(self.faces_to_learn_from(progress), self.gallery.names, staying)
+        return self.with_gallery(gallery, progress)
 
-
-def fit(gallery: Gallery, recipe: Recipe, progress: Progress, watch: Watch) -> tuple[Fit, Training]:
-    space = fit_face_space(gallery.faces, recipe, progress)
-    contested = [face for pair in gallery.contested for face in pair]
-    training = Training(recipe, gallery.faces, gallery.labels, space, progress, watch, contested)
-    return method_class(recipe.method).fit(training), training
+    def with_gallery(self, gallery: Gallery, progress: Progress = silent) -> "Model":
+        """Trained afresh on faces that its own pipeline made. No embedder is needed."""
+        model = _trained(gallery, self.recipe, self.aligner, progress, Monitor())
+        return replace(model, weights_sha256=self.weights_sha256, embedder=self.embedder, files=self.files)
 
 
 def train(
-    gallery: Gallery, recipe: Recipe, cropped: bool, progress: Progress = silent, watch: Watch | None = None
+    gallery: Gallery,
+    recipe: Recipe,
+    extractor: Extractor,
+    progress: Progress = silent,
+    monitor: Monitor | None = None,
 ) -> Model:
-    onlooker, curve = watch or Watch(), []
+    """`extractor` is the one that made the gallery's faces."""
+    model = _trained(gallery, recipe, extractor.aligner, progress, monitor or Monitor())
+    return replace(model, weights_sha256=extractor.embedder.weights_sha256, embedder=extractor.embedder)
+
+
+def _trained(
+    gallery: Gallery, recipe: Recipe, aligner: Aligner, progress: Progress, monitor: Monitor
+) -> Model:
+    curve: list[Epoch] = []
 
     def record(epoch: Epoch) -> None:
         curve.append(epoch)
-        onlooker.on_epoch(epoch)
+        monitor.on_epoch(epoch)
 
-    fitted, training = fit(gallery, recipe, progress, replace(onlooker, on_epoch=record))
-    thresholds = _rounded(calibrate(fitted, training))
-    face_test = FaceTest.fit(gallery.faces, training.space)
-    return Model(recipe, gallery, cropped, fitted.method, thresholds, face_test, tuple(curve))
-
-
-def _rounded(thresholds: Thresholds) -> Thresholds:
-    """To four digits, so that what is shown is exactly what is applied."""
-    identify, claim, pair = (float(f"{each or 0:.4g}") for each in astuple(thresholds)[:3])
-    return replace(thresholds, identify=identify, claim=claim, pair=thresholds.pair and pair)
+    faces, contested = gallery.enrolled, [face for pair in gallery.contested for face in pair]
+    training = Training(recipe, faces, gallery.labels, progress, replace(monitor, on_epoch=record), contested)
+    fitted = fit_projection(training)
+    return Model(
+        recipe,
+        aligner.for_gallery(faces.pixels, faces.shapes, faces.cut),
+        gallery,
+        fitted.matcher,
+        calibrate(fitted, training),
+        curve=tuple(curve),
+        fitted_space=getattr(fitted.matcher.projection, "space", None),
+    )

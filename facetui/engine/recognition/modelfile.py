@@ -1,48 +1,60 @@
-"""The model file. docs/model-file.md describes the format."""
+"""Saving and loading models. docs/model-file.md describes the format."""
 
-import json
 import math
 import os
-import struct
-import zlib
-from collections.abc import Callable
-from dataclasses import asdict, fields
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facetui import __version__
+from facetui.engine.alignment.choosing import restore_aligner
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import MODEL_MAGIC, Kind, kind_of_stream
 from facetui.engine.core.files import StrPath, explained
-from facetui.engine.core.limits import require_memory
 from facetui.engine.core.locking import locked
 from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import is_sample, resolve
 from facetui.engine.core.writing import replacing
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.registry import with_absolute_path
 from facetui.engine.recognition.calibration import Thresholds
+from facetui.engine.recognition.container import FORMAT, START, Arrays, read_container, write_container
 from facetui.engine.recognition.facespace import FaceSpace
-from facetui.engine.recognition.facetest import FaceTest
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.methods import method_class
-from facetui.engine.recognition.methods.base import Epoch
+from facetui.engine.recognition.index import Index
+from facetui.engine.recognition.loading import whole_aligner
+from facetui.engine.recognition.merging import contents_of, merged
+from facetui.engine.recognition.methods import METHODS
 from facetui.engine.recognition.model import Model
+from facetui.engine.recognition.projections.base import Epoch, Matcher
+from facetui.engine.recognition.projections.registry import projection_class
 from facetui.engine.recognition.recipe import Recipe
 
-MAGIC = b"FACETUI\0"
-FORMAT = 1
-_START = struct.Struct("<8sII")  # magic, format, length of the header
-_END = struct.Struct("<I")  # CRC-32 of all before it
-_ALIGN = 64
-_NOT_ARRAYS = ("recipe", "space", "people")
-
-_Listed = tuple[str, str, tuple[int, ...], int]  # name, type, shape, offset
+_PER_FACE = ("embeddings", "ids", "shapes", "colours", "cut")
+_LARGEST = ("gallery.faces", "gallery.embeddings")
+_SIGNS_OF_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, RecursionError, OverflowError)
 
 
-def save_model(model: Model, path: StrPath) -> None:
+class DamagedModelError(FacetuiError):
+    """A model file that cannot be trusted."""
+
+
+def save_model(model: Model, path: StrPath) -> Model:
+    """Gives the model that was written. It is another if others' changes to the file had to be merged in."""
+    place = _place(path)
     with locked(path):
-        _write(model, path)
+        written, base = model, model.files.get(place)
+        if base is not None and place.is_file():
+            with suppress(DamagedModelError):  # nothing in it can be saved
+                written = merged(model, base, load_model(path), os.fspath(path))
+        _write(written, path)
+    for each in (model, written):
+        each.files[place] = contents_of(each)
+    return written
 
 
 def update_model(path: StrPath, change: Callable[[Model], Model]) -> tuple[Model, Model]:
@@ -61,112 +73,160 @@ def load_model(path: StrPath) -> Model:
             f"{name} is a data set, not a model; make one with `facetui train {name} -o MODEL`"
         )
     with explained("read the model", path), file.open("rb") as stream:
-        start = stream.read(_START.size)
-        if len(start) < _START.size or not start.startswith(MAGIC):
-            raise FacetuiError(f"{name} is not a facetui model; make one with `facetui train`")
-        _, version, header_length = _START.unpack(start)
-        if version > FORMAT:
+        start = stream.read(START.size)
+        if len(start) < START.size or not start.startswith(MODEL_MAGIC):
+            kind = kind_of_stream(stream)
+            what = "" if kind is Kind.MODEL else f", but {kind.noun}"
+            raise DamagedModelError(f"{name} is not a facetui model{what}; make one with `facetui train`")
+        if (version := START.unpack(start)[1]) > FORMAT:
             raise FacetuiError(
                 f"{name} has format {version}, newer than this facetui's {FORMAT}; upgrade facetui"
             )
-        size = os.fstat(stream.fileno()).st_size
-        require_memory(size, f"opening {name}", "train it with a smaller --size")
-        rest = np.empty(max(size - _START.size, _END.size), np.uint8)
-        stream.readinto(rest.data)
-    body, (checksum,) = rest[: -_END.size], _END.unpack(rest[-_END.size :].data)
+        with _damage_reported(name):
+            container = read_container(stream)
+    with _damage_reported(name):
+        header, arrays = container.header, container.arrays
+        recipe = _recipe(header, name)
+        # A large gallery is not read until it is learnt from again, unless it is what probes are matched to.
+        is_deferred = container.is_mapped and projection_class(recipe).stores_index
+        container.check(each for each in arrays if not (is_deferred and each in _LARGEST))
+        if version == 1:
+            from facetui.engine.recognition.migration import from_format_1
+
+            header, arrays = from_format_1(header, arrays)
+        model = _assemble(recipe, header, arrays)
+
+    def check_gallery() -> None:
+        with _damage_reported(name):
+            container.check(_LARGEST if is_deferred else ())
+
+    return replace(model, check_gallery=check_gallery, files={_place(path): contents_of(model)})
+
+
+def _place(path: StrPath) -> Path:
+    return Path(resolve(path)).resolve()
+
+
+@contextmanager
+def _damage_reported(name: str) -> Iterator[None]:
     try:
-        if zlib.crc32(body.data, zlib.crc32(start)) != checksum:
-            raise ValueError("its checksum is wrong")
-        header = json.loads(body[:header_length].tobytes())
-        return _assemble(header, _arrays(header["arrays"], body[header_length:]))
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        RecursionError,
-        OverflowError,
-        FacetuiError,
-    ) as error:
-        raise FacetuiError(
+        yield
+    except _SIGNS_OF_DAMAGE as error:
+        raise DamagedModelError(
             f"{name} is damaged or cut short ({error}); restore it or train it again"
         ) from None
 
 
 def _write(model: Model, path: StrPath) -> None:
-    listed, data = _laid_out({"gallery": model.gallery, "space": model.space, "method": model.method})
-    header = json.dumps(
-        {
-            "written_by": __version__,
-            "recipe": model.recipe.to_json(),
-            "people": model.gallery.people,
-            "cropped": model.cropped,
-            "thresholds": asdict(model.calibrated),
-            "face_test": asdict(model.face_test),
-            "curve": model.curve,
-            "arrays": listed,
-        }
-    ).encode()
-    header += b" " * (-(_START.size + len(header)) % _ALIGN)
-    checksum = 0
+    model.check_gallery()  # or damage would be given a valid checksum
+    recipe, gallery, index = model.recipe, model.gallery, model.matcher.index
+    header = {
+        "written_by": __version__,
+        "recipe": replace(recipe, provider="cpu").to_json() | {"method": with_absolute_path(recipe.method)},
+        "people": gallery.people,
+        "aligner": model.aligner.to_json(),
+        "embedder": {"is_own_model": recipe.is_own_model, "weights_sha256": model.weights_sha256},
+        "thresholds": asdict(model.calibrated),
+        "curve": model.curve,
+    }
+    arrays: Arrays = {"gallery.labels": gallery.labels, "gallery.faces": gallery.faces}
+    arrays |= {f"gallery.{name}": getattr(gallery.enrolled, name) for name in _PER_FACE}
+    arrays |= _array_fields("projection", model.matcher.projection)
+    if model.fitted_space is not None:
+        arrays |= _array_fields("space", model.fitted_space)
+    if index is not None and isinstance(index.vectors, np.ndarray):
+        arrays |= _array_fields("index", index)
     with replacing(path, OutputKind.MODEL) as stream:
-        for piece in (_START.pack(MAGIC, FORMAT, len(header)), header, *data):
-            stream.write(piece)
-            checksum = zlib.crc32(piece, checksum)
-        stream.write(_END.pack(checksum))
+        write_container(stream, header, arrays)
 
 
-def _laid_out(parts: dict[str, Any]) -> tuple[list[_Listed], list[bytes | memoryview]]:
-    """The parts' arrays, listed and as bytes. One that two parts share is stored once."""
-    listed: list[_Listed] = []
-    data: list[bytes | memoryview] = []
-    offsets: dict[tuple[int, int], int] = {}
-    for part, value in parts.items():
-        for name in (each.name for each in fields(value) if each.name not in _NOT_ARRAYS):
-            array = getattr(value, name)
-            stored = np.asarray(array, array.dtype.newbyteorder("<"), "C")
-            memory = stored.ctypes.data, stored.nbytes
-            if memory not in offsets:
-                offsets[memory] = sum(map(len, data))
-                data += [stored.reshape(-1).view(np.uint8).data, bytes(-stored.nbytes % _ALIGN)]
-            listed.append((f"{part}.{name}", stored.dtype.str, stored.shape, offsets[memory]))
-    return listed, data
+def _array_fields(prefix: str, part: Any) -> Arrays:
+    values = {each.name: getattr(part, each.name) for each in fields(part)}
+    return {f"{prefix}.{name}": value for name, value in values.items() if isinstance(value, np.ndarray)}
 
 
-def _arrays(listed: list[_Listed], data: NDArray[np.uint8]) -> dict[str, dict[str, Any]]:
-    """Views of `data` by part and field. Nothing is allocated, whatever the header claims."""
-    parts: dict[str, dict[str, Any]] = {"gallery": {}, "space": {}, "method": {}}
-    for key, kind, shape, offset in listed:
-        dtype = np.dtype(kind)
-        end = offset + math.prod(map(int, shape)) * dtype.itemsize
-        if dtype.kind not in "biuf" or not 0 <= offset <= end <= len(data):
-            raise ValueError(f"{key} claims more than the file holds")
-        part, name = key.split(".")
-        parts[part][name] = data[offset:end].view(dtype).reshape(shape)
-    return parts
+def _part(prefix: str, arrays: Arrays) -> dict[str, Any]:
+    return {name.partition(".")[2]: each for name, each in arrays.items() if name.startswith(f"{prefix}.")}
 
 
-def _assemble(header: dict[str, Any], parts: dict[str, dict[str, Any]]) -> Model:
-    recipe = Recipe.of(header["recipe"])
-    gallery = Gallery([str(name) for name in header["people"]], **parts["gallery"])
-    space = FaceSpace(recipe, **parts["space"])
-    count, pixels = len(gallery.labels), math.prod(recipe.size)
-    steps = np.diff(gallery.labels, prepend=-1)
-    if (
-        (gallery.faces.shape, gallery.faces.dtype.name) != ((count, *recipe.size[::-1]), "uint8")
-        or (gallery.shapes.shape, gallery.colours.shape) != ((count, 2), (count, 3))
-        or (gallery.cut.shape, gallery.cut.dtype.name) != ((count,), "bool")
-        or (space.mean.shape, space.eigenfaces.shape) != ((pixels,), (len(space.eigenvalues), pixels))
-        or (steps.min() < 0 or steps.max() > 1 or steps.sum() != len(gallery.people))
-        or gallery.shapes.min() < 1
-    ):
-        raise ValueError("its parts do not fit together")
-    method = method_class(recipe.method)(recipe, space, **parts["method"])
-    if method.distances(method.embed(gallery.faces[:1])).shape != (1, len(gallery.people)):
-        raise ValueError("its method does not fit its people")
-    limits = {**header["thresholds"], **header["face_test"]}
-    if not all(math.isfinite(value) for name, value in limits.items() if (name, value) != ("pair", None)):
+def _recipe(header: dict[str, Any], name: str) -> Recipe:
+    """Its checksum is right, so what this facetui does not know was written by a later one."""
+    values = header["recipe"]
+    later = f"{name} was made by facetui {header['written_by']} with"
+    if values["method"] not in METHODS and not header.get("embedder", {}).get("is_own_model"):
+        raise FacetuiError(f"{later} the method {values['method']!r}, which this one lacks; upgrade facetui")
+    try:
+        return Recipe.from_file(values)
+    except FacetuiError as error:
+        raise FacetuiError(f"{later} a setting that this one lacks ({error}); upgrade facetui") from None
+
+
+def _assemble(recipe: Recipe, header: dict[str, Any], arrays: Arrays) -> Model:
+    gallery = _gallery([str(name) for name in header["people"]], _part("gallery", arrays), recipe)
+    faces, space = gallery.enrolled, _space(_part("space", arrays), recipe)
+    thresholds = Thresholds(**header["thresholds"])
+    if not all(map(math.isfinite, (thresholds.identify, thresholds.claim, thresholds.pair or 0))):
         raise ValueError("a threshold is not a number")
-    thresholds, face_test = Thresholds(**header["thresholds"]), FaceTest(**header["face_test"])
-    curve = tuple(Epoch(*epoch) for epoch in header["curve"])
-    return Model(recipe, gallery, bool(header["cropped"]), method, thresholds, face_test, curve)
+    return Model(
+        recipe,
+        restore_aligner(header["aligner"], whole_aligner(recipe), faces.pixels, faces.shapes, faces.cut),
+        gallery,
+        _matcher(recipe, gallery, space, arrays),
+        thresholds,
+        header["embedder"]["weights_sha256"],
+        tuple(Epoch(*epoch) for epoch in header["curve"]),
+        space,
+    )
+
+
+def _gallery(people: list[str], arrays: Arrays, recipe: Recipe) -> Gallery:
+    labels, count = arrays["labels"], len(arrays["labels"])
+    no = np.zeros(count, bool)
+    per_face = {name: arrays[name] for name in _PER_FACE}
+    faces = Faces(arrays["faces"], **per_face, detected=no, blank=no, usable=~no)
+    steps = np.diff(labels, prepend=-1)
+    if (
+        (faces.pixels.shape, faces.pixels.dtype.name) != ((count, *recipe.size[::-1]), "uint8")
+        or (faces.shapes.shape, faces.colours.shape) != ((count, 2), (count, 3))
+        or (faces.cut.shape, faces.cut.dtype.name) != ((count,), "bool")
+        or (faces.ids.shape, faces.embeddings.shape[:-1]) != ((count,), (count,))
+        or (steps.min() < 0 or steps.max() > 1 or steps.sum() != len(people))
+        or faces.shapes.min() < 1
+    ):
+        raise ValueError("the parts of its gallery do not fit together")
+    return Gallery(people, labels, faces)
+
+
+def _space(arrays: Arrays, recipe: Recipe) -> FaceSpace | None:
+    if not arrays:
+        return None
+    space, pixels = FaceSpace(recipe, **arrays), math.prod(recipe.size)
+    if (space.mean.shape, space.eigenfaces.shape) != ((pixels,), (len(space.eigenvalues), pixels)):
+        raise ValueError("the parts of its face space do not fit together")
+    return space
+
+
+def _matcher(recipe: Recipe, gallery: Gallery, space: FaceSpace | None, arrays: Arrays) -> Matcher:
+    kind, learnt = projection_class(recipe), _part("projection", arrays)
+    if any(each.name == "space" for each in fields(kind)):
+        learnt["space"] = space
+    projection, people = kind(recipe, **learnt), len(gallery.people)
+    if not kind.stores_index:
+        matcher = projection.nearest_face_matcher(gallery.enrolled, gallery.labels)
+    else:
+        matcher = Matcher(
+            projection, None if recipe.traits.is_classifier else Index(**_part("index", arrays))
+        )
+
+    # Trying one face shows whether the shapes of all the arrays agree.
+    probe = gallery.enrolled[:1]
+    if not probe.embeddings.size and recipe.method == "gradient":
+        probe = replace(probe, embeddings=learnt["centre"][None])
+    length, index = matcher.project(probe).shape[1], matcher.index
+    if index is None:
+        fits = length == people
+    else:
+        fits = index.vectors[-1:].shape == (1, length) and index.labels[-1] + 1 == people
+    if not fits:
+        raise ValueError("its method does not fit its people")
+    return matcher

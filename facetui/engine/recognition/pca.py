@@ -8,16 +8,18 @@ import numpy as np
 
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.limits import require_memory
+from facetui.engine.core.products import gram, matmul
 from facetui.engine.core.progress import Progress
-from facetui.engine.embedders.normalize import face_blocks, face_vectors
+from facetui.engine.embedders.pixels import face_blocks, face_vectors
 from facetui.engine.recognition.eigen import (
     Eigenpairs,
     from_row_products,
     lanczos,
     leading_eigenpairs,
-    patternless,
+    pseudo_random,
 )
-from facetui.engine.recognition.recipe import DEFAULT_COMPONENTS, Recipe
+from facetui.engine.recognition.projections.settings import DEFAULT_COMPONENTS
+from facetui.engine.recognition.recipe import Recipe
 
 _STAGE = "Finding eigenfaces"
 # With no more faces or pixels than this, the whole eigenproblem is cheap to write down.
@@ -88,7 +90,7 @@ class CentredFaces:
         self._require_memory(len(self.faces), len(self.faces) + 3 * count)
         rows = face_vectors(self.faces, self.recipe)
         rows -= self.mean
-        return from_row_products(leading_eigenpairs(rows @ rows.T, count), rows)
+        return from_row_products(leading_eigenpairs(gram(rows.T), count), rows)
 
     def _by_pixel_products(self, count: int) -> Eigenpairs:
         self._require_memory(self.pixels, 3 * count)
@@ -100,7 +102,7 @@ class CentredFaces:
         def times_scatter(vectors: Floats) -> Floats:
             products = np.zeros(vectors.shape, np.float32)
             for rows in self._row_blocks():
-                products += vectors @ rows.T @ rows
+                products += matmul(matmul(vectors, rows.T), rows)
             return products
 
         return lanczos(times_scatter, self._first_guess(count, waves), count, _TOLERANCE)
@@ -117,7 +119,7 @@ class CentredFaces:
 
         def spectra() -> Iterator[Floats]:
             for rows in self._row_blocks():
-                mixtures[:] += patternless(_MIXTURES, len(rows)) @ rows
+                mixtures[:] += pseudo_random(_MIXTURES, len(rows)) @ rows
                 yield down @ (rows.reshape(-1, width) @ across.T).reshape(len(rows), height, -1)
 
         scatter = _scatter(spectra(), len(down) * len(across))
@@ -139,7 +141,7 @@ def _scatter(row_blocks: Iterator[Floats], length: int) -> Floats:
     scatter = np.zeros((length, length), np.float32)
     while group := list(islice(row_blocks, _BLOCKS_PER_PRODUCT)):
         rows = np.concatenate(group).reshape(-1, length)
-        scatter += rows.T @ rows
+        scatter += gram(rows)
     return scatter
 
 

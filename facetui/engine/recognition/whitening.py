@@ -3,6 +3,7 @@
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
+from facetui.engine.core.products import matmul
 
 _SMALL = 48
 
@@ -25,6 +26,6 @@ def _fill(result: Floats, scatter: Floats) -> None:
     half = len(scatter) // 2
     first, second = result[:half, :half], result[half:, half:]
     _fill(first, scatter[:half, :half])
-    shared = scatter[half:, :half] @ first.T
+    shared = matmul(scatter[half:, :half], first.T)
     _fill(second, scatter[half:, half:] - shared @ shared.T)
-    np.matmul(second, -shared @ first, out=result[half:, :half])
+    result[half:, :half] = matmul(second, matmul(-shared, first))

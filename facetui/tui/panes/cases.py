@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from facetui.api.models import Verdict, face_of
+from facetui.api.models import Verdict
 from facetui.engine.core.arrays import Pixels
 from facetui.render import figures
 from facetui.render.document import Tone
@@ -117,4 +117,4 @@ class OpenedPictures:
         ]
         verdict = f"named {answer.person}" if answer.person else answer.verdict.words
         facts = evidence(answer).removesuffix(" to the runner-up")
-        return Case(answer.image, face_of(answer), verdict, self.row(row)[2], facts, candidates)
+        return Case(answer.image, answer.picture, verdict, self.row(row)[2], facts, candidates)

@@ -210,7 +210,7 @@ class DetectPane(Pane):
         self.session.fetch(Lane.DETECT, Activity.DETECTING, work, take)
 
     def _list(self) -> None:
-        self.form.fill(self._options, self._options.detector)
+        self.form.fill(self._options)
         faces = self._photos[self._page].faces if self._photos else []
 
         def cells(n: int) -> tuple[Words, ...]:

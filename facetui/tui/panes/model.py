@@ -98,7 +98,7 @@ class ModelPane(Pane):
             self.gallery.show(len(gallery.people), lambda n: (gallery.portrait(n), lines(gallery.people[n])))
 
     def show(self, state: State) -> None:
-        self.form.fill(state.setup.recipe, state.setup.recipe.method)
+        self.form.fill(state.setup.recipe)
 
     def on_row_table_highlighted(self) -> None:
         self.help.update(Content(self.form.option.help if self.form.option else ""), layout=False)
@@ -117,9 +117,9 @@ class ModelPane(Pane):
     async def action_who(self) -> None:
         assert self.state.model
         gallery = self.state.model.gallery
-        faces = gallery.as_faces()
+        faces = gallery.enrolled
         title = f"The model's {counted(len(faces), 'face')}"
-        await self.open_closeup(title, len(faces), lambda n: (faces.shown(n), lines(faces.names[n])))
+        await self.open_closeup(title, len(faces), lambda n: (faces.shown(n), lines(gallery.names[n])))
 
     async def action_enrol(self) -> None:
         await self.host.run_dialogs(self._enrol)

@@ -144,8 +144,8 @@ class RecognizePane(Pane):
             theirs = np.flatnonzero(catalogue.labels == catalogue.people.index(person))
             await self.open_closeup(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
         elif self._probes:
-            faces = self._probes.model.gallery.as_faces()
-            theirs = np.flatnonzero(np.equal(faces.names, person))
+            gallery = self._probes.model.gallery
+            faces, theirs = gallery.enrolled, np.flatnonzero(np.equal(gallery.names, person))
             await self.open_closeup(person, len(theirs), lambda n: (faces.shown(theirs[n]), lines(person)))
 
     def action_step(self, rows: int) -> None:

@@ -14,7 +14,7 @@ from textual.containers import Horizontal
 from textual.timer import Timer
 
 from facetui.api.facespace import Framed, Viewer, mixed, residual_mse, save_eigenfaces, save_face
-from facetui.engine.core.arrays import Floats
+from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.outputs import OutputKind
 from facetui.render.figures import distance, percent, short_path
 from facetui.tui.actions import ask_output
@@ -30,7 +30,7 @@ from facetui.tui.widgets.surface import SETTLE, graphics_of
 from facetui.tui.widgets.table import Column, RowTable
 
 if TYPE_CHECKING:
-    from facetui.engine.alignment.faces import Faces
+    from facetui.engine.embedders.faces import Faces
 
 _NAMES = ("components", "morph", "eigenface", "its weight", "face A", "face B")
 _COUNT, _MORPH, _AXIS, _WEIGHT, _A, _B = range(6)
@@ -119,10 +119,10 @@ class SpacePane(Pane):
     def show(self, state: State) -> None:
         assert state.model
         self._viewer = viewer = Viewer.of(state.model)
-        faces, enrolled = _faces_for(state)
-        self._faces = faces
+        faces, labels, images, enrolled = _faces_for(state)
+        self._faces, self._images = faces, images
         first = enrolled[0]
-        other = next((n for n in enrolled if faces.names[n] != faces.names[first]), enrolled[-1])
+        other = next((n for n in enrolled if labels[n] != labels[first]), enrolled[-1])
         self._sliders = [
             Slider(range(viewer.components + 1), viewer.components),
             Slider([step / 20 for step in range(-10, 31)], 10),
@@ -131,7 +131,7 @@ class SpacePane(Pane):
             Slider(range(len(faces)), first),
             Slider(range(len(faces)), other),
         ]
-        self._ends = [MorphEnd(faces.pixels[n], faces.images[n]) for n in (first, other)]
+        self._ends = [MorphEnd(faces.pixels[n], images[n]) for n in (first, other)]
         shares = viewer.space.eigenvalues / viewer.space.total_variance
 
         def item(n: int) -> Item:
@@ -172,7 +172,7 @@ class SpacePane(Pane):
             return
         slider = self._sliders[which] = self._sliders[which].moved(steps)
         if which in (_A, _B):
-            self._ends[which - _A] = MorphEnd(self._faces.pixels[slider.at], self._faces.images[slider.at])
+            self._ends[which - _A] = MorphEnd(self._faces.pixels[slider.at], self._images[slider.at])
         elif which == _AXIS:
             self.basis.move_cursor(slider.at + 1)
         self._draw()
@@ -270,10 +270,10 @@ class SpacePane(Pane):
             view.show(viewer.shown(end.pixels), lines(letter, short_path(end.image)))
 
 
-def _faces_for(state: State) -> tuple[Faces, Sequence[int]]:
-    """Faces framed as the model's are, and which of them it has enrolled."""
+def _faces_for(state: State) -> tuple[Faces, Ints, Sequence[str], Sequence[int]]:
+    """Faces framed as the model's are, with their people and images, and which of them it has enrolled."""
     assert state.active
-    faces, data = state.active.model.gallery.as_faces(), state.data
+    gallery, data = state.active.model.gallery, state.data
     if data and data.splits and not state.active.is_given and not state.is_stale:
-        return data.faces, data.splits[0].enrolled.tolist()
-    return faces, range(len(faces))
+        return data.faces, data.catalogue.labels, data.catalogue.images, data.splits[0].enrolled.tolist()
+    return gallery.enrolled, gallery.labels, gallery.names, range(len(gallery.labels))

@@ -12,7 +12,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.tui.session.state import Change, State
 
 if TYPE_CHECKING:
-    from facetui.engine.recognition.methods.base import Epoch
+    from facetui.engine.recognition.projections.base import Epoch
 
 Answer = TypeVar("Answer")
 

@@ -30,9 +30,9 @@ class Form(RowTable):
     def option(self) -> Option | None:
         return None if self.cursor is None else self._options[self.cursor]
 
-    def fill(self, settings: Settings, method: str) -> None:
-        """Show the options that matter to `method`."""
-        options = [each for each in settings.options() if method in (each.methods or [method])]
+    def fill(self, settings: Settings) -> None:
+        """Show the options that matter to the chosen method."""
+        options = [each for each in settings.options() if settings.responds_to(each)]
         self._settings, self._options = settings, options
 
         def cells(row: int) -> tuple[Words, Words]:
@@ -45,7 +45,8 @@ class Form(RowTable):
     def action_cycle(self, step: int) -> None:
         """An option without a list of values is opened for typing."""
         if (option := self.option) and (choices := option.kind.choices):
-            now = choices.index(as_text(getattr(self._settings, option.name)))
+            text = as_text(self._settings.to_json()[option.name])
+            now = choices.index(text) if text in choices else -1
             self._change(option, choices[(now + step) % len(choices)])
         else:
             self.action_select()

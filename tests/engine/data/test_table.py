@@ -46,6 +46,7 @@ def test_rows_know_the_line_they_start_on(read):
         (b'a;b\nc;"d\ne;f\n', "line 2: .*quotes"),
         (b"PK\3\4" + bytes(26) + b"[Content_Types].xml", "spreadsheet"),
     ],
+    ids=lambda value: value if isinstance(value, str) else "bytes",
 )
 def test_what_is_not_a_table_is_explained(read, data, message):
     with pytest.raises(FacetuiError, match=message):

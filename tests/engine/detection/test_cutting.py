@@ -4,7 +4,7 @@ from PIL import Image
 
 from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo, learn_frame
 from facetui.engine.detection.boxes import Box, Detection, Square
-from facetui.engine.detection.trained import find_faces
+from facetui.engine.detection.trained import TrainedDetector, find_faces
 
 WHOLE = Frame(0, 0, 1, 1)
 
@@ -51,11 +51,11 @@ def test_fine_detail_does_not_alias(side):
 def test_the_frame_that_made_some_crops_is_learnt_from_them(group):
     frame = Frame(0.05, -0.1, 0.9, 1.2)
     crops = np.array([cut_face(group, face, frame, (64, 64)) for face in find_faces(group)])
-    np.testing.assert_allclose(learn_frame(crops, 0.9 / 1.2), frame, atol=0.04)
+    np.testing.assert_allclose(learn_frame(crops, 0.9 / 1.2, TrainedDetector()), frame, atol=0.04)
 
 
 def test_the_groups_faces_are_cut_to_look_like_their_originals(group, heads, group_heads):
-    frame = learn_frame(squashed(heads), 92 / 112)
+    frame = learn_frame(squashed(heads), 92 / 112, TrainedDetector())
     cuts = [cut_face(group, face, frame, (64, 64)) for face in find_faces(group)]
     for original in squashed(group_heads):
         strangers = sorted(correlation(original, other) for other in squashed(heads))[:-1]
@@ -63,7 +63,7 @@ def test_the_groups_faces_are_cut_to_look_like_their_originals(group, heads, gro
 
 
 def test_crops_without_faces_get_a_frame_of_their_shape():
-    assert learn_frame(np.zeros((3, 8, 8), np.uint8), 0.25) == Frame(0, 0, 0.5, 2)
+    assert learn_frame(np.zeros((3, 8, 8), np.uint8), 0.25, TrainedDetector()) == Frame(0, 0, 0.5, 2)
 
 
 def test_photos_are_told_from_face_crops(astronaut, group, heads):

@@ -10,10 +10,11 @@ from facetui.engine.core import limits
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.detection.truth import Outline
+from facetui.engine.embedders.settings import NORMALIZATIONS
 from facetui.engine.inspection.search import Search
 from facetui.engine.inspection.windows import Windows
 from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.recipe import NORMALIZATIONS, Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 PASTED = [Outline(10, 20, 92, 112), Outline(150, 10, 115, 140)]
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from facetui.engine.embedders.gradients import AS_IT_IS, LENGTH, Pose, describe
+from facetui.engine.embedders.gradients import LENGTH, NO_MOVEMENT, Movement, describe
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +45,7 @@ def test_uneven_light_matters_far_less_than_who_it_is(faces):
 
 def test_a_pose_imitates_really_moving_the_picture(faces):
     raised = np.pad(faces[:, 2:], ((0, 0), (0, 2), (0, 0)), "edge")
-    still, imitated = describe(faces, poses=[AS_IT_IS, Pose(down=2)])
+    still, imitated = describe(faces, movements=[NO_MOVEMENT, Movement(down=2)])
     [real] = describe(raised)
     assert (apart(imitated, real) < 0.7 * apart(still, real)).all()
 

@@ -3,9 +3,9 @@ import pytest
 from PIL import Image
 
 import facetui
-from facetui.engine.inspection.explanation import central_face, explanation
-from facetui.engine.recognition.methods import METHODS
+from facetui.engine.inspection.explanation import central_face
 
+METHODS = ["gradient", "eigenfaces", "ssd", "network", "fisherfaces", "lbph"]
 SIDE, MARK, PEOPLE, SHARED = 64, 12, 6, 5
 PLACES = {"top left": (0, 0), "bottom right": (52, 52), "nose": (26, 26)}
 
@@ -44,7 +44,7 @@ def planted(sample_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_heat_is_on_the_mark_that_alone_tells_people_apart(planted, method, place):
     model, probes = planted(method, place)
-    results = [explanation(model, probe, person) for person, probe in enumerate(probes)]
+    results = [facetui.explain(model, probe, str(person)) for person, probe in enumerate(probes)]
     near = np.zeros((SIDE, SIDE), bool)
     near[tuple(slice(max(start - 6, 0), start + MARK + 6) for start in PLACES[place])] = True
     for result in results:
@@ -60,7 +60,7 @@ def test_a_regions_value_is_the_lead_that_is_lost_by_covering_it():
     random = np.random.default_rng(1)
     ann, bob = random.permuted(np.tile(np.arange(256, dtype=np.uint8), (2, 1)), axis=1).reshape(2, 16, 16)
     options = {"method": "ssd", "normalize": "none", "size": "16x16", "notice": lambda note: None}
-    result = explanation(facetui.train([ann, bob], ["ann", "bob"], **options), ann)
+    result = facetui.explain(facetui.train([ann, bob], ["ann", "bob"], **options), ann)
 
     # Giving a pixel bob's value takes its squared difference from bob's distance, and adds it to ann's.
     squares = np.pad((ann.astype(float) - bob) ** 2, 1)

@@ -4,15 +4,16 @@ from dataclasses import asdict, dataclass
 import numpy as np
 import pytest
 from PIL import Image
-from sklearn.metrics import euclidean_distances
 
-from facetui.engine.recognition.calibration import calibrate, letting_in
-from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.methods import METHODS, method_class
-from facetui.engine.recognition.methods.base import Fit, Method, Training
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.recognition.calibration import calibrate, false_accept_threshold
+from facetui.engine.recognition.index import Index, paired_distances
+from facetui.engine.recognition.projections.base import Fit, Matcher, Projection, Training
+from facetui.engine.recognition.projections.registry import fit_projection
 from facetui.engine.recognition.recipe import Recipe
+from tests.pipeline import distances, training_on
 
-CALIBRATED = [name for name in METHODS if name != "network"]
+CALIBRATED = ["gradient", "eigenfaces", "ssd", "fisherfaces", "lbph"]
 
 
 @pytest.fixture(scope="module")
@@ -24,40 +25,28 @@ def people(sample_path):
 
 
 def trained(people, **options):
-    recipe, faces = Recipe(**options), people.reshape(-1, 64, 64)
-    labels = np.repeat(np.arange(len(people)), people.shape[1])
-    training = Training(recipe, faces, labels, fit_face_space(faces, recipe))
-    fit = method_class(recipe.method).fit(training)
-    return fit.method, calibrate(fit, training)
-
-
-def distances(method, people):
-    return method.distances(method.embed(people.reshape(-1, 64, 64)))
+    training = training_on(people, **options)
+    fit = fit_projection(training)
+    return fit.matcher, calibrate(fit, training)
 
 
 @dataclass(frozen=True)
-class Points(Method):
-    """Faces are points and distances Euclidean, so that there is no end of real strangers."""
-
-    gallery: np.ndarray
+class Points(Projection):
+    """Embeddings are random points, so that there is no end of real strangers."""
 
     @classmethod
     def fit(cls, training):
-        return Fit(cls(training.recipe, training.space, training.faces))
+        return Fit(Matcher(cls(training.recipe), Index.of_rows(training.faces.embeddings)))
 
-    def embed(self, faces):
-        return faces
-
-    def distances(self, vectors):
-        return euclidean_distances(vectors, self.gallery)
-
-    def compare(self, first, second):
-        return np.linalg.norm(first - second, axis=1)
+    def project(self, faces):
+        return faces.embeddings
 
 
 def points(count, seed, **options):
-    faces = np.random.default_rng(seed).normal(size=(count, 8))
-    return Training(Recipe(**options), faces, np.arange(count), None)
+    places = np.random.default_rng(seed).normal(size=(count, 8)).astype(np.float32)
+    return Training(
+        Recipe(**options), Faces.of_pixels(np.zeros((count, 2, 2), np.uint8), places), np.arange(count)
+    )
 
 
 @pytest.mark.parametrize("rate", [0.05, 0.3])
@@ -66,8 +55,8 @@ def test_each_threshold_lets_in_its_share_of_real_strangers(rate):
     for seed in range(30):
         training, strangers = points(1000, seed, stranger_rate=rate), points(1000, 100 + seed).faces
         fit = Points.fit(training)
-        found, table = calibrate(fit, training), fit.method.distances(strangers)
-        pairs = fit.method.compare(strangers[1:], strangers[:-1])
+        found, table = calibrate(fit, training), fit.matcher.distances(strangers)
+        pairs = paired_distances(strangers.embeddings[1:], strangers.embeddings[:-1])
         accepted = table.min(axis=1) <= found.identify, table <= found.claim, pairs <= found.pair
         shares.append([each.mean() for each in accepted])
     assert np.mean(shares, axis=0) == pytest.approx([rate] * 3, rel=0.15)
@@ -84,12 +73,11 @@ def test_a_rate_finer_than_the_data_is_not_supported(count, rate, supported):
 @pytest.mark.parametrize(("count", "refits"), [(100, 5), (3000, 1)])
 def test_a_large_gallery_is_refitted_once(count, refits):
     training, absences = points(count, 0), []
-    method = Points.fit(training).method
+    method = Points.fit(training).matcher
 
-    def without(absent, faces):
-        assert absent[training.labels[faces]].all()
+    def without(absent):
         absences.append(absent.mean())
-        return method, training.faces[faces]
+        return method
 
     calibrate(Fit(method, without), training)
     assert absences == [0.2] * refits
@@ -97,9 +85,11 @@ def test_a_large_gallery_is_refitted_once(count, refits):
 
 def test_the_threshold_is_an_order_statistic_lowered_for_few_people():
     impostors = np.arange(199.0, 0, -1)
-    assert letting_in(impostors, 0.05, 10**9) == pytest.approx(10)
-    assert letting_in(impostors, 0.0001, 10**9) == pytest.approx(1)
-    assert letting_in(impostors, 0.05, 5) == pytest.approx(10 * (10 / 100) * (1 - 1 / (125 * 199) ** 0.5))
+    assert false_accept_threshold(impostors, 0.05, 10**9) == pytest.approx(10)
+    assert false_accept_threshold(impostors, 0.0001, 10**9) == pytest.approx(1)
+    assert false_accept_threshold(impostors, 0.05, 5) == pytest.approx(
+        10 * (10 / 100) * (1 - 1 / (125 * 199) ** 0.5)
+    )
 
 
 def test_the_default_names_the_enrolled_and_turns_strangers_away(people):

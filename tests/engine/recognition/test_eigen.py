@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facetui.engine.recognition.eigen import lanczos, leading_eigenpairs, patternless
+from facetui.engine.recognition.eigen import lanczos, leading_eigenpairs, pseudo_random
 
 SIZE = 300
 SPECTRA = {
@@ -33,5 +33,5 @@ def test_a_zero_matrix_has_no_pairs():
 
 def test_iteration_ends_when_the_whole_space_has_been_searched():
     matrix = np.diag(np.arange(20, 0, -1, dtype=np.float32))
-    values, _ = lanczos(lambda rows: rows @ matrix, patternless(8, 20), 20, tolerance=0)
+    values, _ = lanczos(lambda rows: rows @ matrix, pseudo_random(8, 20), 20, tolerance=0)
     np.testing.assert_allclose(values, matrix.diagonal(), rtol=1e-4)

@@ -6,9 +6,10 @@ from sklearn.decomposition import PCA
 
 from facetui.engine.core import limits
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.embedders.normalize import face_vectors
+from facetui.engine.embedders.pixels import face_vectors
+from facetui.engine.embedders.settings import NORMALIZATIONS
 from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.recipe import NORMALIZATIONS, Recipe
+from facetui.engine.recognition.recipe import Recipe
 
 
 def smooth_faces(count, height, width):

@@ -9,9 +9,10 @@ import numpy as np
 import pytest
 
 import facetui
-from facetui.engine.recognition.methods import METHODS
+from facetui.engine.recognition import container
 from facetui.engine.recognition.modelfile import update_model
 
+METHODS = ["gradient", "eigenfaces", "ssd", "network", "fisherfaces", "lbph"]
 pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
 
 
@@ -38,8 +39,8 @@ def with_header(content, change):
     header = json.loads(content[16 : 16 + length])
     change(header)
     text = json.dumps(header).encode()
-    body = content[:12] + struct.pack("<I", len(text)) + text + content[16 + length : -4]
-    return body + struct.pack("<I", zlib.crc32(body))
+    front = content[:12] + struct.pack("<I", len(text)) + text
+    return front + struct.pack("<I", zlib.crc32(front)) + content[20 + length :]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -113,7 +114,7 @@ def test_any_damage_is_noticed(path, seed):
         lambda header: header["arrays"][1].__setitem__(2, [10**12, 10**12]),
         lambda header: header["arrays"][1].__setitem__(1, "O"),
         lambda header: header["arrays"][-2].__setitem__(2, [2, 2]),
-        lambda header: header["recipe"].update(method="os.system"),
+        lambda header: header["aligner"].update(kind="other"),
         lambda header: header["recipe"].update(size="9x9"),
         lambda header: header["thresholds"].update(identify="high"),
         lambda header: header["people"].pop(),
@@ -133,3 +134,34 @@ def test_a_newer_format_asks_for_an_upgrade(path):
     path.write_bytes(b"FACETUI\0" + struct.pack("<II", 99, 0))
     with pytest.raises(facetui.FacetuiError, match=r"format 99.*upgrade"):
         facetui.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"method": "hologram"}, "the method 'hologram'"), ({"depth": 3}, "a setting.*depth")],
+)
+def test_what_a_later_facetui_added_is_not_called_damage(path, change, cause):
+    path.write_bytes(with_header(path.read_bytes(), lambda header: header["recipe"].update(change)))
+    with pytest.raises(facetui.FacetuiError, match=f"with {cause}.*upgrade facetui"):
+        facetui.load(path)
+
+
+def test_a_large_file_is_mapped_and_its_gallery_checked_before_it_is_learnt_from(path, monkeypatch):
+    monkeypatch.setattr(container, "_MAPPED_FROM", 0)
+    faces, content = facetui.load(path).gallery.faces, bytearray(path.read_bytes())
+    assert not faces.flags.owndata and not faces.flags.writeable
+    content[content.index(faces[3].tobytes())] ^= 1
+    (damaged := path.with_name("damaged.model")).write_bytes(content)
+    model = facetui.load(damaged)
+    assert facetui.recognize(model, "@sample/s1/1.png")[0].person == "s1"
+    for use in (lambda: facetui.forget(model, "s1"), lambda: facetui.save(model, path)):
+        with pytest.raises(facetui.FacetuiError, match=r"damaged.*gallery\.faces"):
+            use()
+
+
+def test_a_method_without_a_face_space_makes_none_until_it_is_looked_at(sample_arrays, tmp_path):
+    facetui.save(facetui.train(*sample_arrays([1, 2, 3], [1, 2])), tmp_path / "m.model")
+    model = facetui.load(tmp_path / "m.model")
+    facetui.recognize(model, "@sample/s9/1.png")
+    assert model.fitted_space is None and "space" not in vars(model)
+    assert len(facetui.eigenfaces(model).eigenfaces) == 5

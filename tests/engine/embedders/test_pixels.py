@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from facetui.engine.core.settings import Size
-from facetui.engine.embedders.normalize import face_vectors, gaussian_mask
-from facetui.engine.recognition.recipe import NORMALIZATIONS, Recipe
+from facetui.engine.embedders.pixels import face_vectors, gaussian_mask
+from facetui.engine.embedders.settings import NORMALIZATIONS
+from facetui.engine.recognition.recipe import Recipe
 
 FACES = np.random.default_rng(0).integers(30, 200, (5, 24, 20), dtype=np.uint8)
 ROWS = FACES.reshape(5, -1).astype(float)

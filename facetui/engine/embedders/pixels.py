@@ -1,19 +1,27 @@
-"""From grey faces to the vectors that the face space is built on."""
+"""A face's own pixels as its embedding, with brightness evened out. The face space is built on these."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.arrays import Floats, Pixels, inverse_lengths
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.core.settings import Size
-from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.embedders.interface import Embedder
+from facetui.engine.embedders.settings import EmbedderSettings
 
 _BLOCK_PIXELS = 1 << 20
 _MIN_BLOCK = 32
 _GREY_LEVELS = 256
 # Anything smaller is what rounding left of a flat face, and must not be blown up into a pattern.
 _FLAT = 1e-3
+
+
+class PixelEmbedder(Embedder):
+    is_worth_keeping = False
+
+    def embed(self, faces: Pixels) -> Floats:
+        return face_vectors(faces, self.settings)
 
 
 def gaussian_mask(size: Size, width: float) -> Floats:
@@ -25,20 +33,20 @@ def gaussian_mask(size: Size, width: float) -> Floats:
     return np.where(weights < 1e-12, 0, weights).astype(np.float32)
 
 
-def face_vectors(faces: Pixels | Floats, recipe: Recipe) -> Floats:
+def face_vectors(faces: Pixels | Floats, settings: EmbedderSettings) -> Floats:
     """(faces, height, width) of grey levels 0-255 -> (faces, pixels), float32, in a new array.
 
     The mask follows the steps that even out contrast, which would undo it, and precedes unit length.
     """
     count, height, width = faces.shape
     images: Floats = faces.astype(np.float32, order="C")
-    if recipe.normalize in _CONTRAST_STEPS:
+    if settings.normalize in _CONTRAST_STEPS:
         for block in face_blocks(faces):
-            images[block] = _CONTRAST_STEPS[recipe.normalize](images[block])
-    if recipe.mask:
-        images *= gaussian_mask(Size(width, height), recipe.mask_width)
+            images[block] = _CONTRAST_STEPS[settings.normalize](images[block])
+    if settings.mask:
+        images *= gaussian_mask(Size(width, height), settings.mask_width)
     vectors = images.reshape(count, height * width)
-    if recipe.normalize == "unit":
+    if settings.normalize == "unit":
         vectors *= inverse_lengths(vectors)
     return vectors
 
@@ -49,14 +57,8 @@ def face_blocks(faces: Pixels | Floats, stage: str = "", progress: Progress = si
     return blocks(count, max(_MIN_BLOCK, _BLOCK_PIXELS // (height * width)), stage, progress)
 
 
-def inverse_lengths(vectors: Floats) -> Floats:
-    """(count, length) -> (count, 1): the factors that give unit length, and leave a zero vector zero."""
-    lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]
-    return _inverse(lengths, 0)
-
-
-def _inverse(values: Floats, negligible: float = _FLAT) -> Floats:
-    inverses: Floats = np.divide(1, values, out=np.zeros_like(values), where=values > negligible)
+def _inverse(values: Floats) -> Floats:
+    inverses: Floats = np.divide(1, values, out=np.zeros_like(values), where=values > _FLAT)
     return inverses
 
 

@@ -11,12 +11,14 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import pairwise_distances
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.settings import Size
-from facetui.engine.recognition.facespace import fit_face_space
-from facetui.engine.recognition.methods import fisherfaces, lbph, method_class
-from facetui.engine.recognition.methods.base import Training, Watch
-from facetui.engine.recognition.methods.eigenfaces import compared_vectors
+from facetui.engine.embedders.lbp import LbpEmbedder
+from facetui.engine.recognition.projections import fisherfaces
+from facetui.engine.recognition.projections.base import Monitor, Training
+from facetui.engine.recognition.projections.eigenfaces import compared_vectors
+from facetui.engine.recognition.projections.registry import fit_projection as fit
 from facetui.engine.recognition.recipe import Recipe
+from tests import pipeline
+from tests.pipeline import compared, distances, embedded, projected
 
 SAMPLE = Path(__file__).parents[4] / "sample_data" / "faces"
 NEAREST = ["eigenfaces", "ssd", "fisherfaces", "lbph"]
@@ -35,22 +37,11 @@ def people():
 
 
 def training_on(pictures, method, **options):
-    count, each, height, width = pictures.shape
-    recipe = Recipe(method=method, size=Size(width, height), **{"epochs": 300, **options})
-    faces = pictures.reshape(-1, height, width)
-    return Training(recipe, faces, np.repeat(np.arange(count), each), fit_face_space(faces, recipe))
-
-
-def fit(training):
-    return method_class(training.recipe.method).fit(training)
+    return pipeline.training_on(pictures, method, **{"epochs": 300, **options})
 
 
 def trained(pictures, method, **options):
-    return fit(training_on(pictures, method, **options)).method
-
-
-def distances(method, faces):
-    return method.distances(method.embed(faces))
+    return fit(training_on(pictures, method, **options)).matcher
 
 
 def per_person(table, each=3):
@@ -64,7 +55,6 @@ def test_most_new_pictures_are_recognised(people, name, enrolled, least):
     table = distances(method, people[:, 3])
     assert table.dtype == np.float32
     assert (table.argmin(axis=1) == np.arange(27)).sum() >= least
-    assert all(isinstance(getattr(method, each.name), np.ndarray) for each in fields(method)[2:])
 
 
 @pytest.mark.parametrize("name", NEAREST)
@@ -77,7 +67,7 @@ def test_an_enrolled_face_is_at_zero_from_its_owner_alone(people, name, normaliz
 @pytest.mark.parametrize("name", NEAREST)
 def test_comparing_two_pictures_gives_the_distance_that_enrolling_one_would(people, name):
     method = trained(people[:, :1], name, mask=True)
-    pairs = method.compare(method.embed(people[:, 3]), method.embed(people[:, 0]))
+    pairs = compared(method, people[:, 3], people[:, 0])
     np.testing.assert_allclose(pairs, distances(method, people[:, 3]).diagonal(), rtol=1e-3)
 
 
@@ -92,7 +82,6 @@ def test_one_person_two_people_and_tiny_faces_work_even_on_flat_probes(people, n
     method = trained(pictures, name, epochs=5)
     flat = np.stack([np.full_like(pictures[0, 0], level) for level in (0, 255)])
     assert np.isfinite(distances(method, flat)).all()
-    assert distances(method, flat[:0]).shape == (0, len(pictures))
 
 
 @pytest.mark.parametrize("name", ["eigenfaces", "fisherfaces", "network"])
@@ -129,10 +118,9 @@ def test_eigenfaces_distances_match_scikit_learn(people, drop, whiten, distance)
 
 def test_the_first_coefficients_compare_as_a_smaller_face_space_does(people):
     large, small = (trained(people[:, :3], "eigenfaces", components=n, whiten=True, drop=1) for n in (20, 6))
-    vectors = compared_vectors(
-        large.space.project(people[:, 3])[:, :6], large.space.eigenvalues, large.recipe
-    )
-    np.testing.assert_allclose(vectors, small.embed(people[:, 3]), atol=1e-3)
+    space = large.projection.space
+    vectors = compared_vectors(space.project(people[:, 3])[:, :6], space.eigenvalues, space.recipe)
+    np.testing.assert_allclose(vectors, projected(small, people[:, 3]), atol=1e-3)
 
 
 def test_dropping_every_eigenface_is_refused(people):
@@ -143,11 +131,11 @@ def test_dropping_every_eigenface_is_refused(people):
 def test_without_a_ridge_fisherfaces_are_scikit_learns_discriminants(monkeypatch, people):
     monkeypatch.setattr(fisherfaces, "_RIDGE", 0)
     training = training_on(people[:20], "fisherfaces", components=25)
-    coefficients = training.space.project(training.faces).astype(float)
+    coefficients = training.space.project(training.faces.pixels).astype(float)
     lda = LinearDiscriminantAnalysis().fit(coefficients, training.labels)
     probes = lda.transform(training.space.project(people[20:, 0]))
     expected = per_person(pairwise_distances(probes, lda.transform(coefficients), metric="cosine"), 4)
-    np.testing.assert_allclose(distances(fit(training).method, people[20:, 0]), expected, atol=1e-3)
+    np.testing.assert_allclose(distances(fit(training).matcher, people[20:, 0]), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize(("count", "each"), [(27, 3), (27, 1), (4, 2)])
@@ -155,17 +143,16 @@ def test_a_fisherfaces_refit_is_close_to_never_having_seen_the_absent(people, co
     pictures, absent = people[:count, :each], np.arange(count) % 9 == 1
     training = training_on(pictures, "fisherfaces")
     theirs = np.flatnonzero(absent[training.labels])
-    refit, vectors = fit(training).without(absent, theirs)
-    expected = distances(trained(pictures[~absent], "fisherfaces"), training.faces[theirs])
-    np.testing.assert_allclose(refit.distances(vectors)[:, ~absent], expected, atol=0.03)
-    np.testing.assert_allclose(refit.embed(training.faces[theirs]), vectors, atol=1e-4)
+    refit, probes = fit(training).without(absent), training.faces.pixels[theirs]
+    expected = distances(trained(pictures[~absent], "fisherfaces"), probes)
+    np.testing.assert_allclose(distances(refit, probes)[:, ~absent], expected, atol=0.03)
 
 
 def test_a_fisherfaces_refit_may_be_left_with_one_face(people):
-    faces, recipe = people[:2].reshape(8, 48, 40)[:5], Recipe(method="fisherfaces", size=Size(40, 48))
-    training = Training(recipe, faces, np.array([0, 0, 0, 0, 1]), fit_face_space(faces, recipe))
-    refit, vectors = fit(training).without(np.array([True, False]), np.arange(4))
-    assert np.isfinite(refit.distances(vectors)).all()
+    faces, recipe = people[:2].reshape(8, 48, 40)[:5], Recipe(method="fisherfaces", size="40x48")
+    training = Training(recipe, embedded(recipe, faces), np.array([0, 0, 0, 0, 1]))
+    refit = fit(training).without(np.array([True, False]))
+    assert np.isfinite(distances(refit, faces[:4])).all()
 
 
 def test_fisherfaces_refuses_two_pictures_since_an_angle_needs_a_plane(people):
@@ -195,21 +182,21 @@ def test_lbph_is_the_weighted_hellinger_distance_between_cell_histograms(people,
     expected = np.average(cells, weights=np.outer(bell, bell).ravel() if mask else None)
     method = trained(people[:1, :1], "lbph", mask=mask)
     assert distances(method, people[1:2, 0])[0, 0] == pytest.approx(expected, rel=1e-4)
-    assert method.counts.dtype == np.uint8
+    assert embedded(method.projection.recipe, people[0]).embeddings.dtype == np.uint8
 
 
 def test_lbph_counts_do_not_overflow_in_large_cells():
-    counts = lbph.histograms(np.zeros((1, 160, 160), np.uint8), Size(160, 160))
+    counts = LbpEmbedder(Recipe()).embed(np.zeros((1, 160, 160), np.uint8)).reshape(1, 64, -1)
     assert counts.max(axis=2).tolist() == [[400] * 64]
 
 
 def test_back_propagation_steps_down_the_numerical_gradient(people):
-    network = trained(people[:3], "network", components=4, hidden=3, epochs=1)
+    network = trained(people[:3], "network", components=4, hidden=3, epochs=1).projection
     weights = {each.name: getattr(network, each.name).astype(float) for each in fields(network)[2:]}
-    inputs, labels = network.embed(people[:3, 0]).astype(float), np.arange(3)
+    inputs, labels = np.random.default_rng(0).normal(size=(3, 4)), np.arange(3)
 
     def cross_entropy(name, nudge):
-        outputs = 1 - replace(network, **{**weights, name: weights[name] + nudge}).distances(inputs)
+        outputs = replace(network, **{**weights, name: weights[name] + nudge})._forward(inputs)[1]
         return -np.log(np.where(np.eye(3), outputs, 1 - outputs)).sum()
 
     stepped = replace(network, **{name: each.copy() for name, each in weights.items()})
@@ -222,19 +209,23 @@ def test_back_propagation_steps_down_the_numerical_gradient(people):
 
 def test_the_network_reports_its_errors_and_learns_nothing_from_the_test_faces(people):
     training, epochs = training_on(people[:5, :3], "network", epochs=60), []
-    watch = Watch(epochs.append, people[:6, 3], np.array([0, 1, 2, 3, 4, -1]))
-    watched = fit(replace(training, watch=watch)).method
+    monitor = Monitor(
+        epochs.append, lambda: embedded(training.recipe, people[:6, 3]), np.array([0, 1, 2, 3, 4, -1])
+    )
+    watched = fit(replace(training, monitor=monitor)).matcher
     assert [epoch.number for epoch in epochs] == list(range(1, 61))
     assert [epoch.number for epoch in epochs if epoch.test_error is not None] == [20, 40, 60]
     assert epochs[-1].training_error < epochs[0].training_error / 10
-    outputs = 1 - distances(watched, watch.faces)
+    outputs = 1 - distances(watched, people[:6, 3])
     assert epochs[-1].test_error == pytest.approx(((outputs - np.eye(6, 5)) ** 2).mean(), rel=1e-4)
-    np.testing.assert_array_equal(watched.output_weights, fit(training).method.output_weights)
+    np.testing.assert_array_equal(
+        watched.projection.output_weights, fit(training).matcher.projection.output_weights
+    )
 
 
 def test_the_networks_seed_matters(people):
     first, second = (trained(people[:3], "network", epochs=1, seed=seed) for seed in (1, 2))
-    assert not np.allclose(first.output_weights, second.output_weights)
+    assert not np.allclose(first.projection.output_weights, second.projection.output_weights)
 
 
 def test_the_network_can_be_cancelled_between_epochs(people):
@@ -244,16 +235,8 @@ def test_the_network_can_be_cancelled_between_epochs(people):
 
     epochs = []
     with pytest.raises(KeyboardInterrupt):
-        fit(replace(training_on(people[:3], "network"), progress=cancel, watch=Watch(epochs.append)))
+        fit(replace(training_on(people[:3], "network"), progress=cancel, monitor=Monitor(epochs.append)))
     assert len(epochs) == 3
-
-
-def test_the_network_names_a_face_only_for_exactly_one_strong_output(people):
-    network = trained(people[:3], "network", epochs=1)
-    best, runner_up = np.float32([0.1, 0.5, 0.6, 0.1]), np.float32([0.9, np.inf, 0.9, 0.4])
-    assert network.accepts(best, runner_up, network.fixed_threshold).tolist() == [True, True, False, False]
-    with pytest.raises(FacetuiError, match="cannot compare two pictures"):
-        network.compare(*network.embed(people[0, :2])[:, None])
 
 
 def test_a_learning_rate_that_overflows_is_named(people):

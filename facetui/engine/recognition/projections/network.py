@@ -1,16 +1,16 @@
 """A sigmoid network on the coefficients, with one hidden layer and an output for each person."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import blocks
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition.facespace import FaceSpace
-from facetui.engine.recognition.methods.base import Epoch, Fit, Method, Training
+from facetui.engine.recognition.projections.base import Epoch, Fit, Matcher, Projection, Training
 
 _STAGE = "Training the network"
 _BATCH = 9
@@ -39,29 +39,31 @@ def _layer(inputs: Floats, weights: Floats, biases: Floats) -> Floats:
     return units
 
 
-def _inputs(space: FaceSpace, faces: Pixels) -> Floats:
+def _inputs(space: FaceSpace, faces: Faces) -> Floats:
     """(faces, components) coefficients, scaled together to a mean deviation of 1."""
-    inputs: Floats = space.project(faces) / np.sqrt(space.eigenvalues).mean()
+    inputs: Floats = space.project(faces.pixels) / np.sqrt(space.eigenvalues).mean()
     return inputs
 
 
 @dataclass(frozen=True)
-class Network(Method):
+class Network(Projection):
+    space: FaceSpace
     hidden_weights: Floats  # (components, hidden)
     hidden_biases: Floats  # (hidden,)
     output_weights: Floats  # (hidden, people)
     output_biases: Floats  # (people,)
 
-    fixed_threshold: ClassVar[float | None] = 0.5
+    @classmethod
+    def obstacle(cls, training: Training) -> str | None:
+        if training.people < 2 and not training.space.obstacle:
+            return (
+                "a network of one person would give everyone that name; add people, or use --method gradient"
+            )
+        return training.space.obstacle
 
     @classmethod
     def fit(cls, training: Training) -> Fit:
-        recipe, space, watch = training.recipe, training.space, training.watch
-        space.require_components()
-        if training.people < 2:
-            raise FacetuiError(
-                "a network of one person would give everyone that name; add people, or use --method gradient"
-            )
+        recipe, space, monitor = training.recipe, training.space, training.monitor
         hidden, people = recipe.hidden or hidden_units(training.people), training.people
         require_memory(12 * hidden * (people + len(space.eigenfaces)), "the network", "use fewer --hidden")
         random = np.random.default_rng(recipe.seed)
@@ -69,14 +71,14 @@ class Network(Method):
         network = cls(recipe, space, *(random.uniform(-1, 1, shape).astype(np.float32) for shape in shapes))
 
         inputs = _inputs(space, training.faces)
-        test_inputs = None if watch.faces is None or not len(watch.faces) else _inputs(space, watch.faces)
+        test_inputs = None if monitor.faces is None else _inputs(space, monitor.faces())
         for number in range(1, recipe.epochs + 1):
             error = network._learn_epoch(inputs, training, random.permutation(len(inputs)), number)
             test_error = None
-            if test_inputs is not None and watch.labels is not None and number % _TEST_EVERY == 0:
-                test_error = network.mean_squared_error(test_inputs, watch.labels)
-            watch.on_epoch(Epoch(number, error, test_error))
-        return Fit(network)
+            if test_inputs is not None and monitor.labels is not None and number % _TEST_EVERY == 0:
+                test_error = network.mean_squared_error(test_inputs, monitor.labels)
+            monitor.on_epoch(Epoch(number, error, test_error))
+        return Fit(Matcher(network, None))
 
     def _learn_epoch(self, inputs: Floats, training: Training, order: Ints, number: int) -> float:
         """One pass in this order. Returns the mean squared output error, as each batch met it."""
@@ -101,12 +103,12 @@ class Network(Method):
         """One step down the batch's summed cross-entropy, in place. Returns its sum of squared errors."""
         hidden, errors = self._forward(inputs)
         errors[np.arange(len(labels)), labels] -= 1
-        blame = errors @ self.output_weights.T * hidden * (1 - hidden)
+        hidden_errors = errors @ self.output_weights.T * hidden * (1 - hidden)
         steps = np.full(len(labels), step, np.float32)
         self.output_weights[:] -= step * hidden.T @ errors
         self.output_biases[:] -= steps @ errors
-        self.hidden_weights[:] -= step * inputs.T @ blame
-        self.hidden_biases[:] -= steps @ blame
+        self.hidden_weights[:] -= step * inputs.T @ hidden_errors
+        self.hidden_biases[:] -= steps @ hidden_errors
         return float(np.vdot(errors, errors))
 
     def mean_squared_error(self, inputs: Floats, labels: Ints) -> float:
@@ -122,18 +124,6 @@ class Network(Method):
         hidden = _layer(inputs, self.hidden_weights, self.hidden_biases)
         return hidden, _layer(hidden, self.output_weights, self.output_biases)
 
-    def embed(self, faces: Pixels) -> Floats:
-        return _inputs(self.space, faces)
-
-    def distances(self, vectors: Floats) -> Floats:
-        return 1 - self._forward(vectors)[1]
-
-    def compare(self, first: Floats, second: Floats) -> Floats:
-        raise FacetuiError(
-            "the network knows only the people it was trained on, so it cannot compare two pictures; "
-            "verify against a name, or use another --method"
-        )
-
-    def accepts(self, best: Floats, runner_up: Floats, threshold: float) -> Flags:
-        """Exactly one output must be strong."""
-        return (best <= threshold) & (runner_up > threshold)
+    def project(self, faces: Faces) -> Floats:
+        """(faces, people): 1 less each output."""
+        return 1 - self._forward(_inputs(self.space, faces))[1]

@@ -1,0 +1,128 @@
+"""Pretrained networks: their files, and the embeddings that they give."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from facetui.api.arguments import Names, Notice, Pictures, labelled, tell, warn
+from facetui.engine.core import weights as files
+from facetui.engine.core.arrays import Flags, Floats
+from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.paths import StrPath
+from facetui.engine.core.progress import Progress, blocks, silent
+from facetui.engine.core.threads import own_threads
+from facetui.engine.core.writing import replacing
+from facetui.engine.data.dataset import InMemory
+from facetui.engine.recognition.loading import Loaded, load
+from facetui.engine.recognition.recipe import Recipe
+
+_OWN_ARRAYS = ("embeddings", "labels", "paths", "face_found")
+
+
+class WeightsFile(NamedTuple):
+    name: str  # hf:OWNER/REPO/FILE
+    path: str | None  # None if it is not on this machine
+    state: str  # ready, missing or altered
+
+
+def weights(
+    names: str | Iterable[str] = (), *, download: bool = False, progress: Progress = silent
+) -> list[WeightsFile]:
+    """Where the files of `deep` are; or those of models named hf:OWNER/REPO/FILE, and of their detector.
+
+    With `download`, those that are not ready are fetched. Nothing else in facetui uses the network.
+    """
+    named = [files.HubFile.parse(name) for name in ([names] if isinstance(names, str) else names)]
+    wanted = [*named, files.YUNET] if named else list(files.BUILT_IN)
+    if download:
+        files.download(wanted, progress)
+    found = []
+    for each in wanted:
+        path = files.locate(each)
+        state = "missing" if path is None else "ready" if files.is_intact(each, path) else "altered"
+        found.append(WeightsFile(str(each), None if path is None else str(path), state))
+    return found
+
+
+@dataclass(frozen=True)
+class EmbeddedSet:
+    """A row for each picture that could be read."""
+
+    recipe: Recipe
+    embeddings: Floats  # (pictures, length)
+    labels: list[str]
+    paths: list[str]
+    face_found: Flags  # where it is False, the embedding is of the whole picture
+    attributes: dict[str, list[str]]  # a list's further columns
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "method": self.recipe.method,
+            "images": len(self.paths),
+            "people": len(set(self.labels)),
+            "length": self.embeddings.shape[1],
+            "without_a_face": [self.paths[row] for row in np.flatnonzero(~self.face_found)],
+            "attributes": list(self.attributes),
+        }
+
+    def save(self, path: StrPath) -> None:
+        """Write the .npz file that `scores` reads."""
+        arrays: dict[str, Any] = {
+            "embeddings": self.embeddings,
+            "labels": np.array(self.labels, str),
+            "paths": np.array(self.paths, str),
+            "face_found": self.face_found,
+        }
+        for title, values in self.attributes.items():
+            is_taken = title.lower() in (*_OWN_ARRAYS, "file", "allow_pickle")  # the last two are savez's
+            arrays[f"attribute_{title}" if is_taken else title] = np.array(values, str)
+        with replacing(path, OutputKind.ARRAYS) as stream:
+            np.savez(stream, **arrays)
+
+
+@own_threads()
+def embed(
+    pictures: Pictures,
+    names: Names | None = None,
+    *,
+    person: str | None = None,
+    progress: Progress = silent,
+    notice: Notice = warn,
+    **recipe: Any,
+) -> EmbeddedSet:
+    """Each picture's main face as its method's embedder sees it, before anything is learnt from a gallery.
+
+    Further keywords are the recipe's options. The method is `deep` unless one is given.
+    """
+    chosen = Recipe.of(recipe | {"method": recipe.get("method") or "deep"})
+    dataset = labelled(pictures, names, person)
+    loaded = load(dataset, chosen, progress)
+    tell(notice, loaded.skipped, loaded.doubts)
+    for note in dataset.notes:
+        notice(note)
+    samples = [dataset.samples[row] for row in loaded.rows]
+    titles = dict.fromkeys(title for sample in samples for title in sample.attributes)
+    # The file may be read from any folder.
+    paths = (
+        loaded.images
+        if isinstance(dataset, InMemory)
+        else [str(Path(each).absolute()) for each in loaded.images]
+    )
+    return EmbeddedSet(
+        chosen,
+        _vectors(loaded),
+        loaded.names,
+        paths,
+        loaded.faces.usable,
+        {title: [sample.attributes.get(title, "") for sample in samples] for title in titles},
+    )
+
+
+def _vectors(loaded: Loaded) -> Floats:
+    faces, embedder = loaded.faces, loaded.extractor.embedder
+    if embedder.is_worth_keeping:
+        return faces.embeddings.astype(np.float32)
+    return np.concatenate([embedder.embed(faces.pixels[block]) for block in blocks(len(faces), 1024)])

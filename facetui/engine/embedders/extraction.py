@@ -1,0 +1,154 @@
+"""From pictures to embedded faces: decode, detect, align and embed, on all the cores."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+
+from facetui.engine.alignment.aligners import Aligner, Face
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.limits import require_memory
+from facetui.engine.core.parallel import parallel_chunks
+from facetui.engine.core.progress import Progress, blocks, silent
+from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.duplicates import SIDE
+from facetui.engine.data.images import Decoded, ImageError
+from facetui.engine.data.samples import Source
+from facetui.engine.detection.boxes import Box, Detection
+from facetui.engine.embedders.faces import Faces, face_ids, is_flat, no_embeddings
+from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
+
+_BATCH = 32  # faces in one call of an embedder, at most
+
+
+class Place(NamedTuple):
+    """Where a face came from."""
+
+    picture: int  # index into the pictures that were given
+    box: Box | None
+    is_main: bool
+
+
+class Extraction(NamedTuple):
+    faces: Faces | None  # None if no picture could be read
+    places: list[Place]  # one for each face
+    unread: list[Skipped]
+    thumbnails: Pixels  # (pictures that were read, side, side), by which copies are told
+    embedding_seconds: float  # for all the faces, as on one core
+
+
+class _Aligned(NamedTuple):
+    faces: list[Face]
+    places: list[Place]
+    unread: list[Skipped]
+
+
+@dataclass(frozen=True)
+class Extractor:
+    aligner: Aligner
+    embedder: Embedder
+
+    def align(self, source: Source, most: int | None = None) -> list[Face]:
+        """A picture's faces, the main one first, in the form that the embedder asks for."""
+        return self.aligner.faces(source, most, self.embedder.colour)
+
+    def align_found(self, picture: Decoded, found: list[Detection]) -> list[Face]:
+        """As `align`, for faces that the caller has detected."""
+        return self.aligner.faces_found(picture, found, self.embedder.colour)
+
+    def as_crop(self, picture: Decoded) -> Face:
+        """As `align`, for a picture that is known to be framed as the gallery is."""
+        return self.aligner.whole(picture, self.embedder.colour)
+
+    def extract(
+        self, pictures: Sequence[Source], most: int | None, progress: Progress = silent
+    ) -> Extraction:
+        """Up to `most` faces of each picture, in order."""
+        size = self.aligner.size
+        needed = 3 * len(pictures) * size.width * size.height
+        require_memory(needed, f"holding {len(pictures):,} faces of {size}", "use a smaller --size")
+
+        def align(chunk: slice) -> _Aligned:
+            return self._align_each(pictures, chunk, most)
+
+        def embed(aligned: _Aligned) -> Extraction:
+            faces, places, unread = aligned
+            whole = np.array([face.thumbnail for face in faces if face.thumbnail is not None], np.uint8)
+            started = perf_counter()
+            stack = self.embed(faces) if faces else None
+            return Extraction(stack, places, unread, whole.reshape(-1, SIDE, SIDE), perf_counter() - started)
+
+        stage, count = "Reading pictures", len(pictures)
+        if self.embedder.is_thread_safe:
+            parts = list(parallel_chunks(lambda chunk: embed(align(chunk)), count, stage, progress))
+        else:
+            parts = [embed(aligned) for aligned in parallel_chunks(align, count, stage, progress)]
+        stacks = [part.faces for part in parts if part.faces is not None]
+        require_one_length([each.embeddings for each in stacks])
+        return Extraction(
+            Faces.joined(stacks) if stacks else None,
+            [place for part in parts for place in part.places],
+            [skipped for part in parts for skipped in part.unread],
+            np.concatenate([part.thumbnails for part in parts]),
+            sum(part.embedding_seconds for part in parts),
+        )
+
+    def embed(self, faces: Sequence[Face]) -> Faces:
+        """At least one face, as `align` gives them."""
+        pixels, shapes = (
+            np.array([face.pixels for face in faces]),
+            np.array([face.shape for face in faces], np.int32),
+        )
+        detected, blank = np.array([face.detected for face in faces]), is_flat(pixels)
+        if self.embedder.colour is None:
+            embeddings = embed_all(self.embedder, pixels)
+        else:
+            embeddings = embed_all(self.embedder, np.array([face.in_colour for face in faces]))
+            blank |= ~embeddings.any(axis=1)
+        usable = detected.copy()
+        usable[~detected] = self.aligner.may_enrol_whole(pixels[~detected], shapes[~detected])
+        return Faces(
+            pixels,
+            embeddings,
+            face_ids(pixels),
+            shapes,
+            np.array([face.colour for face in faces], np.float32),
+            cut=np.array([face.box is not None for face in faces]),
+            detected=detected,
+            blank=blank,
+            usable=usable & ~blank,
+        )
+
+    def _align_each(self, pictures: Sequence[Source], chunk: slice, most: int | None) -> _Aligned:
+        aligned = _Aligned([], [], [])
+        for index in range(chunk.start, chunk.stop):
+            try:
+                faces = self.align(pictures[index], most)
+            except ImageError as error:
+                aligned.unread.append(Skipped(str(error.path), error.reason))
+            else:
+                aligned.faces.extend(faces)
+                aligned.places.extend(Place(index, face.box, face.is_main) for face in faces)
+        return aligned
+
+
+def embed_all(embedder: Embedder, faces: Pixels) -> Embeddings:
+    """The embeddings that are to be kept for a stack of at least one face."""
+    if not embedder.is_worth_keeping:
+        return no_embeddings(len(faces))
+    batches = [embedder.embed(faces[batch]) for batch in blocks(len(faces), _BATCH)]
+    require_one_length(batches)
+    return np.concatenate(batches)
+
+
+def embedded_again(faces: Faces, embedder: Embedder, progress: Progress = silent) -> tuple[Faces, float]:
+    """The faces with the embeddings of another embedder of grey faces, and the seconds that those took."""
+
+    def embed(chunk: slice) -> tuple[Embeddings, float]:
+        started = perf_counter()
+        return embed_all(embedder, faces.pixels[chunk]), perf_counter() - started
+
+    parts, seconds = zip(*parallel_chunks(embed, len(faces), "Describing faces", progress), strict=True)
+    return replace(faces, embeddings=np.concatenate(parts)), sum(seconds)

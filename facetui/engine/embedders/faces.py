@@ -1,0 +1,77 @@
+"""A stack of aligned faces with their embeddings. Whose they are is kept beside it, not in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from hashlib import sha256
+from typing import Self
+
+import numpy as np
+
+from facetui.engine.alignment.aligners import unsquash
+from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.embedders.interface import Embeddings
+
+_FLAT = 2  # grey levels between the darkest and lightest pixel of a picture that shows nothing
+
+
+@dataclass(frozen=True)
+class Faces:
+    """Every field has a row for each face."""
+
+    pixels: Pixels  # (faces, height, width), grey
+    embeddings: Embeddings  # (faces, length); of length 0 if they are not kept
+    ids: Ints  # from the pixels; see `face_ids`
+    shapes: Ints  # (faces, 2): width and height before resizing
+    colours: Floats  # (faces, 3): mean red, green and blue
+    cut: Flags  # out of a photo, and not taken whole
+    detected: Flags  # a detector has found it to be a face
+    blank: Flags  # it is flat, or the embedder made nothing of it
+    usable: Flags  # it may be enrolled
+
+    @classmethod
+    def of_pixels(cls, pixels: Pixels, embeddings: Embeddings | None = None) -> Self:
+        """Grey faces that come from no picture, such as altered copies of one."""
+        count, height, width = pixels.shape
+        blank, no = is_flat(pixels), np.zeros(count, bool)
+        return cls(
+            pixels,
+            no_embeddings(count) if embeddings is None else embeddings,
+            face_ids(pixels),
+            np.tile(np.array([width, height], np.int32), (count, 1)),
+            pixels.mean(axis=(1, 2), dtype=np.float32).repeat(3).reshape(count, 3),
+            cut=no,
+            detected=no,
+            blank=blank,
+            usable=~blank,
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
+        return cls(*(np.concatenate([getattr(part, each.name) for part in parts]) for each in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.pixels)
+
+    def __getitem__(self, rows: slice | Ints | Flags) -> Self:
+        return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
+
+    def shown(self, face: int) -> Pixels:
+        """One face, with the proportions that it had before it was resized."""
+        return unsquash(self.pixels[face], self.shapes[face, 0] / self.shapes[face, 1])
+
+
+def no_embeddings(count: int) -> Embeddings:
+    return np.empty((count, 0), np.float32)
+
+
+def is_flat(faces: Pixels) -> Flags:
+    flat: Flags = np.ptp(faces, axis=(1, 2)) <= _FLAT
+    return flat
+
+
+def face_ids(faces: Pixels) -> Ints:
+    """(faces,) 64-bit hashes of the pixels, so identical faces have one id wherever they came from."""
+    digests = b"".join(sha256(face.data).digest()[:8] for face in np.ascontiguousarray(faces))
+    return np.frombuffer(digests, "<i8")

@@ -1,0 +1,31 @@
+"""An embedder that is asked about each face only once. What it remembers stays in memory."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetui.engine.core.arrays import Pixels
+from facetui.engine.embedders.faces import face_ids
+from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
+
+Memory = dict[int, NDArray[Any]]
+"""Embeddings, by the id of the face as it was given to the embedder."""
+
+
+class Remembering(Embedder):
+    def __init__(self, embedder: Embedder, memory: Memory) -> None:
+        super().__init__(embedder.settings)
+        self._embedder: Embedder = embedder._embedder if isinstance(embedder, Remembering) else embedder
+        self._memory = memory
+        self.colour, self.weights_sha256 = embedder.colour, embedder.weights_sha256
+        self.is_thread_safe = embedder.is_thread_safe
+
+    def embed(self, faces: Pixels) -> Embeddings:
+        ids = face_ids(faces).tolist()
+        new = {face: row for row, face in enumerate(ids) if face not in self._memory}
+        if new:
+            self._memory.update(zip(new, self._embedder.embed(faces[list(new.values())]), strict=True))
+        rows = [self._memory[face] for face in ids]
+        require_one_length([row[None] for row in rows])
+        return np.array(rows)

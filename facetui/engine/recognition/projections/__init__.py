@@ -1,0 +1,1 @@
+"""What is learnt from a gallery: the maps from embeddings to the vectors that are compared."""
