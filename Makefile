@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+COMMA := ,
 
 .PHONY: run test lint bench clean
 
@@ -8,7 +9,7 @@ run: $(VENV)/has-run
 	@$(BIN)/facetui
 
 test: $(VENV)/has-dev
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -rs -n auto
 
 lint: $(VENV)/has-dev
 	$(BIN)/ruff check .
@@ -27,5 +28,5 @@ $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".$(if $(filter run,$*),,[$*])" >&2
+	$(BIN)/pip install --quiet --editable ".[deep$(if $(filter run,$*),,$(COMMA)$*)]" >&2
 	@touch $@

@@ -11,9 +11,17 @@ from pathlib import Path
 
 import facetui
 
-SECTIONS = ("accuracy", "verdicts", "detection", "speed", "workbench", "scale", "kills")
+SECTIONS = ("accuracy", "verdicts", "detection", "deep", "speed", "busy", "workbench", "scale", "kills")
 _COLUMNS = ("What", "Measured", "Target")
-_LIBRARIES = ("facetui", "numpy", "pillow", "textual", "scikit-learn", "opencv-contrib-python-headless")
+_LIBRARIES = (
+    "facetui",
+    "numpy",
+    "pillow",
+    "onnxruntime",
+    "textual",
+    "scikit-learn",
+    "opencv-contrib-python-headless",
+)
 
 
 def main() -> None:

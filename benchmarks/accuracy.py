@@ -11,6 +11,7 @@ from benchmarks.peers.protocol import Answers, read_list
 from benchmarks.splits import RUNS, SPLITS, scratch, write_split
 from benchmarks.timing import Row
 from facetui.engine.evaluation.rates import Rates
+from facetui.engine.evaluation.result import Evaluation
 
 _OURS = ("gradient", "eigenfaces", "fisherfaces", "lbph")
 _OPENCV = ("eigen", "fisher", "lbph")
@@ -41,14 +42,20 @@ def measure(data: Path) -> Iterator[Row]:
 
 def _errors(train: Path, test: Path, photos: bool) -> list[float]:
     ours = facetui.evaluate(train, test=test, method=list(_OURS), notice=lambda message: None).results
-    hits = [each.figures.get("hits_at_strangers_0.05", each.figures["rank1"]) or 0 for each in ours]
     theirs = [opencv.recognize(method, train, test, haar=photos) for method in _OPENCV]
     theirs += [scikit.recognize(kernel, components, train, test) for kernel, components in _SCIKIT]
     enrolled, truth = read_list(train).people, read_list(test).people
-    return [100 * (1 - rate) for rate in hits] + [100 * _error(each, enrolled, truth) for each in theirs]
+    return [100 * our_error(each) for each in ours] + [
+        100 * error_of(each, enrolled, truth) for each in theirs
+    ]
 
 
-def _error(answers: Answers, enrolled: Sequence[str], truth: Sequence[str]) -> float:
+def our_error(result: Evaluation) -> float:
+    """As `error_of`."""
+    return 1 - (result.figures.get("hits_at_strangers_0.05", result.figures["rank1"]) or 0)
+
+
+def error_of(answers: Answers, enrolled: Sequence[str], truth: Sequence[str]) -> float:
     """At rank 1; or, with strangers, the share missed at the threshold that lets in 5% of their pictures."""
     known, right = np.isin(truth, enrolled), np.array(answers.people) == np.array(truth)
     if known.all():

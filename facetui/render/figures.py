@@ -3,18 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-TITLES = {
-    "rank1": "rank-1",
-    "rank5": "rank-5",
-    "rank10": "rank-10",
-    "pair_accuracy": "pair accuracy",
-    "pair_accuracy_error": "standard error",
-    "accuracy": "accuracy",
-    "precision": "precision",
-    "recall": "recall",
-    "strangers_let_in": "strangers let in",
-    "eer": "EER",
-}
+from facetui.engine.evaluation.titles import TITLES as TITLES
 
 
 def percent(rate: float | None) -> str:

@@ -1,0 +1,14 @@
+"""The figures that a report's summary shows, in order, with their names there."""
+
+TITLES = {
+    "rank1": "rank-1",
+    "rank5": "rank-5",
+    "rank10": "rank-10",
+    "pair_accuracy": "pair accuracy",
+    "pair_accuracy_error": "standard error",
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "strangers_let_in": "strangers let in",
+    "eer": "EER",
+}
