@@ -13,6 +13,7 @@ from facetui.engine.detection.convnet import POSE_UNITS
 from facetui.engine.detection.landmarks import LANDMARK_UNIT, MEAN_LANDMARKS, SWAPPED_SIDES
 from facetui.engine.detection.pyramid import grid, read_at
 from facetui.engine.detection.stages import standardise
+from training.warping import Warp
 
 TILE = 36
 FACE_SIDE = 28
@@ -43,13 +44,17 @@ class Examples(NamedTuple):
         return np.asarray((points - MEAN_LANDMARKS) / LANDMARK_UNIT, np.float32).reshape(-1, 10)
 
 
-def distort(tiles: Pixels, poses: Floats, view: View, rng: np.random.Generator) -> Examples:
+def distort(
+    tiles: Pixels, poses: Floats, view: View, rng: np.random.Generator, warp: Warp | None = None
+) -> Examples:
     """A misplaced, trimmed and relit patch from each of tiles (n, side, side), whose faces are at poses."""
     count, side, _ = tiles.shape
     errors = rng.uniform(-1, 1, (count, 4)) * view.errors * rng.uniform(view.least_share, 1, (count, 1))
     aspect = np.exp(rng.normal(0, 0.07, count)) * rng.choice([-1, 1], count)
     windows = _windows(poses, errors, aspect) * [1, 1, view.reach, 1]
     columns, rows = grid(windows, view.size, aspect)
+    if warp:
+        columns, rows = warp.sources(columns, rows)
     _trim(columns, rows, side, rng)
     patches = _relight(_occlude(read_at(tiles, columns, rows), rng), rng)
     if view.standardised:

@@ -19,6 +19,7 @@ from training.labels import Label
 from training.mining import false_detections, false_proposals, head_parts, pyramids, random_tiles
 from training.shadows import shade, shading_maps
 from training.sunglasses import add_sunglasses
+from training.warping import Warp
 
 # (side, stride, channels) for each layer.
 PROPOSAL_PLAN = ((8, 4, 32), (2, 1, 16), (2, 1, 32), (3, 1, 16), (1, 1, 5))
@@ -145,7 +146,7 @@ def train_detection(
     trainer.fit(refinement, REFINEMENT_EXAMPLES, [*usual, (harder, 52)], 3000, 0.02)
     trainer.realign(refinement)
     hardest = anything[:0]
-    for steps, rate in ((5000, 0.015),):
+    for steps, rate in ((5000, 0.015), (8000, 0.008)):
         found = trainer.mine(scenes, lambda each: false_detections(each, proposal, refinement, -1, -2.5), 4)
         hardest = np.concatenate([hardest, found])
         trainer.fit(refinement, REFINEMENT_EXAMPLES, [*usual, (harder, 22), (hardest, 30)], steps, rate)
@@ -169,8 +170,9 @@ def train_landmarks(
 
     def draw() -> Batch:
         some = trainer.draw_faces(_LANDMARK_MIX)
-        examples = distort(some.tiles, some.poses, LANDMARK_EXAMPLES, trainer.rng)
-        return Batch(examples.patches, examples.landmark_outputs(some.landmarks))
+        warp = Warp.random(some.landmarks, some.poses[:, 2], trainer.rng)
+        examples = distort(some.tiles, some.poses, LANDMARK_EXAMPLES, trainer.rng, warp)
+        return Batch(examples.patches, examples.landmark_outputs(warp.moved(some.landmarks)))
 
     loss = descend(network, draw, regression_loss, trainer.scaled(8000), 0.015)
     report(f"trained the landmarks to a loss of {loss:.3f}")

@@ -1,11 +1,15 @@
 """The trained detector's last stage: five landmarks for each face that was accepted."""
 
+import cmath
+
 import numpy as np
 
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.progress import blocks
+from facetui.engine.detection.boxes import Square
 from facetui.engine.detection.convnet import Network, run
 from facetui.engine.detection.pyramid import Pyramid
+from facetui.engine.detection.similarity import Similarity
 from facetui.engine.detection.stages import REFINEMENT_BATCH, standardise
 
 LANDMARK_SIDE = 40
@@ -29,6 +33,13 @@ def locate_landmarks(network: Network, pyramid: Pyramid, poses: Floats) -> Float
         direct, mirrored = run(network, np.concatenate([patches, patches[:, :, ::-1]])).reshape(2, -1, 5, 2)
         offsets[some] = (direct + mirrored[:, SWAPPED_SIDES] * [-1, 1]) / 2
     return to_picture(poses, MEAN_LANDMARKS + LANDMARK_UNIT * offsets)
+
+
+def fitted_square(landmarks: Floats) -> Square:
+    """The square in which a face's landmarks (5, 2) lie nearest to the mean ones."""
+    factor, shift = Similarity.fit(landmarks, MEAN_LANDMARKS)
+    centre = -shift / factor
+    return Square(centre.real, centre.imag, 1 / abs(factor), -cmath.phase(factor))
 
 
 def to_picture(poses: Floats, points: Floats) -> Floats:

@@ -14,7 +14,7 @@ from facetui.engine.detection.boxes import CLEAR_LEAD, Box, Detection, Square, m
 from facetui.engine.detection.cascade import CONFIDENT, CROP_POSES, LEAST_SCORE, LEAST_SIZE, Cascade, Found
 from facetui.engine.detection.convnet import Network, from_arrays
 from facetui.engine.detection.interface import Detector
-from facetui.engine.detection.landmarks import locate_landmarks
+from facetui.engine.detection.landmarks import fitted_square, locate_landmarks
 from facetui.engine.detection.stages import (
     REFINEMENT_BATCH,
     REFINEMENT_SIDE,
@@ -118,9 +118,16 @@ def _detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[D
 
 
 def _with_landmarks(faces: list[Detection], cascade: Cascade) -> list[Detection]:
+    """The landmarks also correct each square's centre and tilt. Its side is only moved halfway to theirs,
+    which depends on the length of the person's features as well as on the size of the head."""
     poses = np.array([face.pose for face in faces]).reshape(-1, 4)
     landmarks = locate_landmarks(shipped_networks().landmarks, cascade.pyramid, poses)
-    return [face._replace(landmarks=points) for face, points in zip(faces, landmarks, strict=True)]
+    placed = []
+    for face, points in zip(faces, landmarks, strict=True):
+        square = fitted_square(points)
+        square = square._replace(side=(square.side + face.pose.side) / 2)
+        placed.append(face._replace(fitted=square, landmarks=points))
+    return placed
 
 
 def _large_main_face(cascade: Cascade, image_size: tuple[int, int]) -> list[Detection]:

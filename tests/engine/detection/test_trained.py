@@ -8,6 +8,7 @@ from PIL import Image, ImageOps
 
 from facetui.engine.detection import stages
 from facetui.engine.detection.boxes import Square, main_face_is_clear
+from facetui.engine.detection.landmarks import MEAN_LANDMARKS, fitted_square, to_picture
 from facetui.engine.detection.trained import (
     DEFAULT_CUT,
     WEIGHTS,
@@ -21,7 +22,7 @@ EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
 
 
 def plain(faces):
-    return [face._replace(landmarks=None) for face in faces]
+    return [face._replace(fitted=None, landmarks=None) for face in faces]
 
 
 def test_the_astronaut_has_one_face_around_her_eyes_and_mouth(astronaut):
@@ -209,3 +210,17 @@ def test_faces_are_found_behind_sunglasses_and_half_in_the_dark(heads):
     hidden[:, 42:60, 16:43] = hidden[:, 42:60, 49:76] = 15
     for faces in (shaded.astype(np.uint8)[::2], hidden[::2]):
         assert sum(len(find_faces(Image.fromarray(face))) == 1 for face in faces) >= 19
+
+
+def test_landmarks_follow_the_features_within_the_square(astronaut):
+    """The lower half of the face is moved aside, which mean landmarks would not show."""
+    moved = astronaut.copy()
+    moved.paste(astronaut.crop((170, 135, 280, 190)), (178, 135))
+    before, after = (find_faces(photo)[0].landmarks for photo in (astronaut, moved))
+    shift = (after - before)[:, 0]
+    assert shift[3:].mean() - shift[:2].mean() > 4
+
+
+def test_the_square_fitted_to_landmarks_is_the_one_that_placed_them():
+    square = Square(40, 70, 55, 2.5)
+    np.testing.assert_allclose(fitted_square(to_picture(np.array([square]), MEAN_LANDMARKS)[0]), square)

@@ -13,6 +13,7 @@ from training.faces import cut_faces
 from training.labels import Label, write_labels
 from training.shadows import shade, shading_maps
 from training.sunglasses import add_sunglasses
+from training.warping import Warp
 
 
 @pytest.mark.parametrize(("loss_of", "targets"), [(detection_loss, (3, 4)), (regression_loss, (6, 5))])
@@ -56,10 +57,11 @@ def test_landmark_targets_follow_a_mark_through_cutting_and_distortion(tmp_path)
     spot = np.exp(-((columns - landmarks[0, 0]) ** 2 + (rows - landmarks[0, 1]) ** 2) / 30)
     Image.fromarray((255 * spot).astype(np.uint8)).save(tmp_path / "eye.png")
     faces = cut_faces([Label(tmp_path / "eye.png", "frontal", np.array([90, 110]), 108, landmarks)] * 40, 54)
-    examples = distort(
-        faces.tiles, faces.poses, View(40, 1, (0.1, 0.1, 0.15, 0.3), 1), np.random.default_rng(0)
-    )
-    targets = examples.landmark_outputs(faces.landmarks).reshape(-1, 5, 2) * LANDMARK_UNIT + MEAN_LANDMARKS
+    rng = np.random.default_rng(0)
+    warp = Warp.random(faces.landmarks, faces.poses[:, 2], rng)
+    examples = distort(faces.tiles, faces.poses, View(40, 1, (0.1, 0.1, 0.15, 0.3), 1), rng, warp)
+    outputs = examples.landmark_outputs(warp.moved(faces.landmarks))
+    targets = outputs.reshape(-1, 5, 2) * LANDMARK_UNIT + MEAN_LANDMARKS
     brightest = np.column_stack(np.divmod(examples.patches.reshape(40, -1).argmax(axis=1), 40)[::-1]) + 0.5
     for eye, chosen in enumerate([examples.aspect > 0, examples.aspect < 0]):
         assert np.median(np.abs((targets[chosen, eye] + 0.5) * 40 - brightest[chosen])) < 0.5
