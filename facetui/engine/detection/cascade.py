@@ -30,7 +30,7 @@ _PROPOSAL_CUT = 0.5
 _TURNED_CUT = 4.0  # few pictures are turned, so a turned face needs this score,
 _TURNED_LEAD = 2.0  # and this much more than any upright one
 _SAME_CANDIDATE = 0.8  # overlap beyond which two candidates would settle on the same pose
-_SAME_FACE = 0.4
+_SAME_FACE = 0.6  # two faces cheek to cheek share up to about half of a square
 _BYTES_PER_PIXEL = 8  # at the peak, for each pixel of the finest level
 
 

@@ -39,7 +39,7 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 
 DEFAULT_CUT = 2.0
 
-_TURNED_SIZE = 45  # pixels; to seek smaller faces in three more turns would double the cost again
+_TURNED_SIZE = 70  # pixels; to seek every size in three more turns would take four times as long
 _FACES_ACROSS = 100  # a face narrower than this share of a photo is too small to recognise
 _COARSE_SHARES = (1 / 5, 1 / 16)  # of a photo's longer side: the least faces of the quick searches
 _UNRIVALLED = 2 * CLEAR_LEAD  # a clear lead over two central faces that were too small to be sought
@@ -78,7 +78,7 @@ class TrainedDetector(Detector):
         if not Cascade.fits(image.size, min_size or 0):
             return []
         cascade = _cascade(image, min_size or 0, progress)
-        found = cascade.search_any_way_up(_TURNED_SIZE)
+        found = cascade.search_any_way_up(min(_TURNED_SIZE, min(image.size) / 4))
         cut = DEFAULT_CUT if min_score is None else min_score
         return _with_landmarks(_detections(found, cut, image.size), cascade)
 

@@ -224,3 +224,8 @@ def test_landmarks_follow_the_features_within_the_square(astronaut):
 def test_the_square_fitted_to_landmarks_is_the_one_that_placed_them():
     square = Square(40, 70, 55, 2.5)
     np.testing.assert_allclose(fitted_square(to_picture(np.array([square]), MEAN_LANDMARKS)[0]), square)
+
+
+def test_two_faces_cheek_to_cheek_are_both_found(heads):
+    pairs = [np.hstack([left[:, :72], right[:, 20:]]) for left, right in heads.reshape(20, 2, 112, 92)]
+    assert sum(len(find_faces(Image.fromarray(pair))) == 2 for pair in pairs) >= 19
