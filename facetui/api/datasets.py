@@ -1,6 +1,7 @@
 """A data set that stays open, so that many recipes and models meet the same decoded pictures and splits."""
 
 from collections.abc import Callable, Sequence
+from contextvars import Context
 from dataclasses import dataclass
 from typing import Self
 
@@ -16,6 +17,7 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.remembering import shared_memories
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
@@ -30,7 +32,14 @@ from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.projections.base import Epoch
 from facetui.engine.recognition.recipe import Recipe
 
-__all__ = ["TOP", "Comparison", "OpenDataset", "Origin", "Sweep", "SweepCurve"]
+__all__ = ["TOP", "Comparison", "OpenDataset", "Origin", "Sweep", "SweepCurve", "remembering_context"]
+
+
+def remembering_context() -> Context:
+    """Calls that are run in it, or in its copies, give each face to a network only once between them."""
+    context = Context()
+    context.run(shared_memories.set, {})
+    return context
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,7 @@ def load(path: StrPath, method: Method | None = None, *, provider: str | None = 
     A model that was made with your own code answers only if you name that `method` again. For one that was
     made with a network's file, `method` can say where that file now lies.
     """
-    return _confirmed(modelfile.load_model(path), method, provider)
+    return confirmed(modelfile.load_model(path), method, provider)
 
 
 @own_threads()
@@ -97,10 +97,11 @@ def update(
     path: StrPath, change: Callable[[Model], Model], method: Method | None = None, provider: str | None = None
 ) -> tuple[Model, Model]:
     """Load, change and save, while any other change to the same file waits. Gives the old and new models."""
-    return modelfile.update_model(path, lambda model: change(_confirmed(model, method, provider)))
+    return modelfile.update_model(path, lambda model: change(confirmed(model, method, provider)))
 
 
-def _confirmed(model: Model, method: Method | None, provider: str | None) -> Model:
+def confirmed(model: Model, method: Method | None, provider: str | None) -> Model:
+    """A loaded model, with what its user has said of its method. See `load`."""
     recipe = model.recipe.confirmed(method, provider)
     return replace(model, recipe=recipe, aligner=replace(model.aligner, provider=recipe.provider))
 

@@ -37,12 +37,16 @@ def tui(
     Examples:
       facetui tui photos/ --folds 5 --method eigenfaces
       facetui tui new_photos/ --model faces.model
+      facetui tui new_photos/ --model own.model --method python:mine:embed
       facetui tui genuine.txt impostor.txt --lower-is-alike
     """
-    from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, Setup
+    from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, ModelFile, Setup
 
     options = given(options)
     protocol = Protocol.of({each.name: options.pop(each.name, None) for each in Protocol.options()})
+    model_file = None
+    if model:
+        model_file = ModelFile(model, options.pop("method", None), options.pop("provider", None))
     if model and (options or protocol != Protocol(test=protocol.test)):
         flag = [*Recipe.of(options).arguments(), *protocol.arguments(), "the recipe's options"][0]
         raise FacetuiError(f"--model is studied as it is; leave out {flag}")
@@ -61,7 +65,7 @@ def tui(
     from facetui.render.terminal import choose_graphics
     from facetui.tui.app import Workbench
 
-    app = Workbench(choose_graphics(graphics), setup, model)
+    app = Workbench(choose_graphics(graphics), setup, model_file)
     app.run()
     return app.return_code or 0
 

@@ -14,6 +14,7 @@ from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.settings import Option, Settings, as_text
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render.figures import counted
+from facetui.tui.consent import confirmed_recipe
 from facetui.tui.host import Host
 from facetui.tui.session import jobs, opening
 from facetui.tui.session.runner import Activity, Lane
@@ -23,6 +24,8 @@ from facetui.tui.widgets.prompts import PathPrompt, Question, TextPrompt
 
 Answer = TypeVar("Answer")
 
+_METHODS = next(option for option in Recipe.options() if option.name == "method").kind.choices
+_OWN_MODELS = "onnx:FILE, hf:OWNER/REPO/FILE, python:MODULE:NAME or a plug-in"
 _PATH_OPTIONS = ("test", "pairs")
 _PLACEHOLDER_HINTS = {
     MODEL_PLACEHOLDER: f"Save this model first, with s, and put its file for {MODEL_PLACEHOLDER}.",
@@ -59,8 +62,10 @@ async def train(host: Host, adopted: Recipe | None = None) -> None:
     gives_the_same = state.model and state.model.recipe == recipe and not state.given and not state.is_stale
     if not (gives_the_same or await _may_drop_model(host)):
         return
-    if adopted:
-        host.session.change(lambda now: replace(now, setup=replace(now.setup, recipe=recipe), tuned=True))
+    if (allowed := await confirmed_recipe(host, recipe)) is None:
+        return
+    tuned = host.session.state.tuned or adopted is not None
+    host.session.change(lambda now: replace(now, setup=replace(now.setup, recipe=allowed), tuned=tuned))
     host.session.start(Lane.MODEL, Activity.TRAINING, partial(jobs.train_and_test, host.session.state))
 
 
@@ -164,17 +169,40 @@ async def ask_output(host: Host, title: str, usual: str, kind: OutputKind) -> st
     return None
 
 
-async def ask_option(host: Host, option: Option, settings: Settings) -> str | None:
-    """A new value as text, which is empty for the default; None if cancelled."""
+async def ask_option(host: Host, option: Option, settings: Settings, in_force: str = "") -> str | None:
+    """A new value as text, which is empty for the default; None if cancelled.
+
+    `in_force` is what applies while the option is unset.
+    """
+    if isinstance(settings, Recipe) and option.name == "method":
+        return await ask_method(host, "method: The recogniser.", settings)
     value, title = getattr(settings, option.name), f"{option.flag[2:]}: {option.help}"
     now, choices = "" if value is None else as_text(value), option.kind.choices
     if choices:
+        now = now or in_force
         row = await host.ask(
             Choice(title, [[each] for each in choices], cursor=choices.index(now) if now in choices else 0)
         )
         return None if row is None else choices[row]
     prompt = PathPrompt if option.name in _PATH_OPTIONS else TextPrompt
-    return await host.ask(prompt(title, now, placeholder=option.kind.expected))
+    hint = f"{option.kind.expected}; now {in_force}" if in_force else option.kind.expected
+    return await host.ask(prompt(title, now, placeholder=hint))
+
+
+async def ask_method(host: Host, title: str, current: Recipe | None = None) -> str | None:
+    """A built-in method from the list, or the user's own model, typed; None if cancelled."""
+    cursor, typed = 0, ""
+    if current and current.is_own_model:
+        cursor = len(_METHODS)
+        typed = "" if current.is_unconfirmed else current.method  # typing it is what allows it to run
+    elif current:
+        cursor = _METHODS.index(current.method)
+    rows = [*((each, "") for each in _METHODS), ("your own", _OWN_MODELS)]
+    if (row := await host.ask(Choice(title, rows, cursor=cursor))) is None:
+        return None
+    if row < len(_METHODS):
+        return _METHODS[row]
+    return await host.ask(TextPrompt("Your own model", typed, placeholder=_OWN_MODELS)) or None
 
 
 async def _ask_on_everything(host: Host, verb: str, state: State) -> bool | None:

@@ -21,8 +21,8 @@ from facetui.render.terminal import Graphics, Mode
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
 from facetui.tui.host import Closeup, action_name
 from facetui.tui.panes import pane_class
-from facetui.tui.session.runner import Activity, Lane, Session, Severity
-from facetui.tui.session.state import Setup, State
+from facetui.tui.session.runner import Activity, Lane, Request, Session, Severity
+from facetui.tui.session.state import ModelFile, Setup, State
 from facetui.tui.tabs import TABS, Tab
 from facetui.tui.themes import DARK, LIGHT, named_colours
 from facetui.tui.widgets.app import GraphicsApp
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 _SECONDS = {"information": 3, "warning": 6, "error": 12}
+_DIALOG_POLL = 0.1  # seconds
 _NEXT_MODE: dict[Mode, Mode] = {"sixel": "blocks", "blocks": "ascii", "ascii": "sixel"}
 
 
@@ -69,14 +70,16 @@ class Workbench(GraphicsApp):
 
     pane: "Pane"
 
-    def __init__(self, graphics: Graphics, setup: Setup, model_file: str | None = None) -> None:
+    def __init__(self, graphics: Graphics, setup: Setup, model_file: ModelFile | None = None) -> None:
         super().__init__(graphics)
         for theme in DARK, LIGHT:
             self.register_theme(theme)
         self.theme = (LIGHT if graphics.light else DARK).name
         self.ansi_theme_dark, self.ansi_theme_light = named_colours(DARK), named_colours(LIGHT)
         self.animation_level = "none"
-        self.session = Session(State(setup), self._post, self.redraw, lambda notice: self.say(*notice))
+        self.session = Session(
+            State(setup), self._post, self.redraw, lambda notice: self.say(*notice), self._on_job_request
+        )
         self._model_file, self._opened = model_file, ""
         self._status, self._tabs, self._keys = Bar(id="status"), Tabs(id="tabs"), Bar(id="keys")
         self._body = Container(id="body")
@@ -96,8 +99,10 @@ class Workbench(GraphicsApp):
 
     async def on_ready(self) -> None:
         """The first frame is out, so there is time for numpy and the engine."""
+        from facetui.api.datasets import remembering_context
         from facetui.tui.session import opening
 
+        self.session.context = remembering_context()
         begin = partial(opening.begin, self.session.state, self._model_file)
         self.session.start(Lane.MODEL, Activity.OPENING, begin)
         await self.action_pane(self._tab)
@@ -346,6 +351,16 @@ class Workbench(GraphicsApp):
         self._tab = pane.tab if pane.tab in TABS else self._tab
         self.redraw()
         pane.take_focus()
+
+    def _on_job_request(self, request: Request) -> None:
+        from facetui.tui import consent
+
+        async def ask_when_free() -> None:
+            while self.screen.is_modal:  # or a y that is typed into another dialog would be the answer
+                await asyncio.sleep(_DIALOG_POLL)
+            await consent.answer_request(self, request)
+
+        self.call_next(self.run_dialogs, ask_when_free)
 
     def _post(self, call: Callable[[], None]) -> None:
         self.post_message(events.Callback(call))

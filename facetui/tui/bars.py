@@ -11,6 +11,7 @@ from textual.widgets import Static
 
 from facetui.engine.core.text import plain
 from facetui.render.figures import counted, people
+from facetui.tui.labels import short_method
 from facetui.tui.session.runner import Job
 from facetui.tui.session.state import State
 from facetui.tui.tabs import TABS
@@ -110,7 +111,9 @@ def _method(state: State, detail: int) -> list[Content]:
     if state.external:
         return []
     recipe = state.setup.recipe
-    return [Content(f"{recipe.method} {recipe.size}" if detail > 1 else recipe.method)]
+    method = plain(short_method(recipe))
+    has_own_size = recipe.is_own_model or recipe.method == "deep"
+    return [Content(f"{method} {recipe.size}" if detail > 1 and not has_own_size else method)]
 
 
 def _figures(state: State) -> list[Content]:
@@ -129,7 +132,7 @@ def _figures(state: State) -> list[Content]:
 def _activity(state: State, jobs: Sequence[Job]) -> Content:
     if jobs:
         filled = round(jobs[0].share * _BAR)
-        return Content.styled(f"{jobs[0].title} {'█' * filled}{'░' * (_BAR - filled)}", "$text-accent")
+        return Content.styled(f"{plain(jobs[0].title)} {'█' * filled}{'░' * (_BAR - filled)}", "$text-accent")
     if state.is_stale:
         return Content.styled("out of date", "bold $text-warning")
     return Content.styled("ready", "$text-success") if state.run or state.active else Content("no model")

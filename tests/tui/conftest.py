@@ -12,7 +12,7 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render.terminal import Graphics
 from facetui.tui.app import Workbench
-from facetui.tui.session.state import Setup
+from facetui.tui.session.state import ModelFile, Setup
 
 EIGENFACES = Recipe(method="eigenfaces", size="24x24", crop="never")
 
@@ -78,9 +78,11 @@ def workbench():
     """async with workbench(SOURCE..., protocol options) as user."""
 
     @asynccontextmanager
-    async def start(*sources, recipe=EIGENFACES, model=None, size=(80, 24), mode="ascii", **protocol):
+    async def start(
+        *sources, recipe=EIGENFACES, model=None, method=None, size=(80, 24), mode="ascii", **protocol
+    ):
         setup = Setup(tuple(map(str, sources)), Protocol(**protocol), recipe)
-        app = Workbench(Graphics(mode), setup, model and str(model))
+        app = Workbench(Graphics(mode), setup, model and ModelFile(str(model), method))
         async with app.run_test(size=size, notifications=True) as pilot:
             user = User(pilot)
             await user.wait()

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,21 @@ import pytest
 from benchmarks.terminal import Terminal
 
 LEAVES_THE_SCREEN, SHOWS_THE_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
+THIS_TREE = {"PYTHONPATH": str(Path(__file__).parents[2])}
+ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1")
+PATIENCE = 120  # seconds; only a failure waits this long
+
+
+class PatientTerminal(Terminal):
+    def until(self, condition, patience=PATIENCE):
+        return super().until(condition, patience)
+
+    def exit_status(self):
+        """Goes on reading, since a program cannot end while its output has nowhere to go."""
+        deadline = time.monotonic() + PATIENCE
+        while self.child.poll() is None and time.monotonic() < deadline:
+            self.read(0.05)
+        return self.child.poll()
 
 
 @pytest.fixture
@@ -28,7 +44,8 @@ def terminal(sample_folder, state_home):
             "--crop",
             "never",
         ]
-        return Terminal(command, {"XDG_STATE_HOME": str(state_home)} | environment, reply=reply)
+        usual = THIS_TREE | ONE_THREAD | {"XDG_STATE_HOME": str(state_home)}
+        return PatientTerminal(command, usual | environment, reply=reply)
 
     return start
 
@@ -50,7 +67,9 @@ def test_the_first_frame_needs_no_numpy():
     script = (
         "import sys, facetui.cli.workbench, facetui.tui.app, facetui.tui.widgets.driver; print(*sys.modules)"
     )
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True, env=os.environ | THIS_TREE
+    )
     assert not {"numpy", "PIL"} & set(done.stdout.split())
 
 
@@ -65,7 +84,7 @@ def test_keys_typed_ahead_act_in_order_and_ctrl_c_asks_once(terminal):
         tty.until(shows(b"not saved"))
         tty.press(b"\x03")
         tty.until(lambda output: LEAVES_THE_SCREEN in output and SHOWS_THE_CURSOR in output)
-        assert tty.child.wait(20) == 0 and termios.tcgetattr(tty.fd)[3] & termios.ECHO
+        assert tty.exit_status() == 0 and termios.tcgetattr(tty.fd)[3] & termios.ECHO
 
 
 def test_keys_that_arrive_together_pass_through_dialogs_in_order(terminal, tmp_path):
@@ -87,7 +106,7 @@ def test_a_silent_ascii_terminal_gets_ascii_and_is_restored_after_a_kill(termina
             assert tty.received.isascii() and b"\\u" not in tty.received
         tty.child.send_signal(signal.SIGTERM)
         tty.until(shows(LEAVES_THE_SCREEN))
-        assert tty.child.wait(20) == 128 + signal.SIGTERM and termios.tcgetattr(tty.fd)[3] & termios.ECHO
+        assert tty.exit_status() == 128 + signal.SIGTERM and termios.tcgetattr(tty.fd)[3] & termios.ECHO
 
 
 def test_a_hang_up_ends_it_and_keeps_the_run(terminal, state_home):
@@ -95,5 +114,5 @@ def test_a_hang_up_ends_it_and_keeps_the_run(terminal, state_home):
         tty.until(shows(b"rank-1"))
         os.dup2(nothing.fileno(), tty.fd)
         tty.child.send_signal(signal.SIGHUP)
-        tty.child.wait(20)
+        tty.child.wait(PATIENCE)
     assert len(list(state_home.rglob("run-*.json"))) == 1

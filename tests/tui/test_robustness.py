@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 from rich.cells import cell_len
 
+from facetui.engine.core import weights
+from facetui.engine.core.errors import FacetuiError
 from facetui.engine.recognition.recipe import Recipe
 from facetui.tui.panes import pane_class
 from facetui.tui.tabs import TABS
@@ -15,7 +17,11 @@ NAMES = ["[bold]a[x", "<b>b", "c\x1b[31m", "d\nd", "[@click=app.quit]e", "顔\u2
 
 
 @pytest.mark.parametrize("seed", range(2))
-async def test_random_keys_and_resizes_never_crash_it(workbench, sample_folder, seed):
+async def test_random_keys_and_resizes_never_crash_it(workbench, sample_folder, seed, monkeypatch):
+    def refuse(files, progress):
+        raise FacetuiError("random keys may say yes to a download")
+
+    monkeypatch.setattr(weights, "download", refuse)
     own = [each.key.split(",")[0] for name in TABS for each in pane_class(name).own_keys()]
     keys = [
         *own,

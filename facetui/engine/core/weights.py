@@ -55,6 +55,22 @@ SFACE = HubFile(
 BUILT_IN = (YUNET, SFACE)
 
 
+class MissingWeightsError(FacetuiError):
+    """A file that `download` can fetch is not on this machine."""
+
+    def __init__(self, message: str, wanted: HubFile) -> None:
+        super().__init__(message, wanted)
+        self.wanted = wanted
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+def hub_address() -> str:
+    """Where `download` connects to."""
+    return str(_hub().constants.ENDPOINT)
+
+
 def locate(wanted: HubFile) -> Path | None:
     """The file in the folder that FACETUI_WEIGHTS names, or else in the hub's cache. It is not checked."""
     if path := _in_own_folder(wanted):
@@ -84,7 +100,9 @@ def require(wanted: HubFile) -> Path:
     path = locate(wanted)
     command = "facetui weights --download" if wanted.sha256 else f"facetui weights --download {wanted}"
     if path is None:
-        raise FacetuiError(f"{wanted.file} is not on this machine; run `{command}`, or {_by_hand(wanted)}")
+        raise MissingWeightsError(
+            f"{wanted.file} is not on this machine; run `{command}`, or {_by_hand(wanted)}", wanted
+        )
     if not is_intact(wanted, path):
         raise FacetuiError(
             f"{path} is altered or cut short; delete it and run `{command}`, or {_by_hand(wanted)}"

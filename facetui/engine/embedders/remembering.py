@@ -1,5 +1,8 @@
 """An embedder that is asked about each face only once. What it remembers stays in memory."""
 
+from contextlib import nullcontext
+from contextvars import ContextVar
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -11,6 +14,14 @@ from facetui.engine.embedders.interface import Embedder, Embeddings, require_one
 
 Memory = dict[int, NDArray[Any]]
 """Embeddings, by the id of the face as it was given to the embedder."""
+Memories = dict[tuple[object, ...], Memory]
+"""One for each embedder."""
+
+shared_memories: ContextVar[Memories] = ContextVar("shared_memories")
+"""Set by a program that stays open, so that all its data sets and models share their embeddings."""
+
+_ONE_CALL_AT_A_TIME = RLock()
+"""Such a program runs jobs side by side, which a user's function need not be ready for."""
 
 
 class Remembering(Embedder):
@@ -23,9 +34,10 @@ class Remembering(Embedder):
 
     def embed(self, faces: Pixels) -> Embeddings:
         ids = face_ids(faces).tolist()
-        new = {face: row for row, face in enumerate(ids) if face not in self._memory}
-        if new:
-            self._memory.update(zip(new, self._embedder.embed(faces[list(new.values())]), strict=True))
+        with nullcontext() if self.is_thread_safe else _ONE_CALL_AT_A_TIME:
+            new = {face: row for row, face in enumerate(ids) if face not in self._memory}
+            if new:
+                self._memory.update(zip(new, self._embedder.embed(faces[list(new.values())]), strict=True))
         rows = [self._memory[face] for face in ids]
         require_one_length([row[None] for row in rows])
         return np.array(rows)

@@ -5,10 +5,9 @@ from dataclasses import dataclass, field, replace
 from facetui.engine.core.progress import Progress
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.embedders.extraction import Extractor
-from facetui.engine.embedders.interface import Embedder
-from facetui.engine.embedders.remembering import Memory, Remembering
+from facetui.engine.embedders.remembering import Memories, shared_memories
 from facetui.engine.evaluation.picture_set import PictureSet
-from facetui.engine.recognition.loading import load, load_like, open_embedder
+from facetui.engine.recognition.loading import load, load_like, open_embedder, remembering
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.recipe import Recipe
 
@@ -22,13 +21,13 @@ class PicturesCache:
     dataset: Dataset
     test: Dataset | None
     _sets: dict[tuple[_Key, _Key], PictureSet] = field(default_factory=dict)
-    _memories: dict[_Key, Memory] = field(default_factory=dict)
+    _memories: Memories = field(default_factory=lambda: shared_memories.get({}))
 
     def for_recipe(self, recipe: Recipe, progress: Progress) -> PictureSet:
         key = recipe.alignment_key, recipe.embedder_key
         if (found := self._sets.get(key)) is not None:
             return found
-        embedder, sets = self._remembering(open_embedder(recipe), recipe), dict(self._sets)
+        embedder, sets = remembering(open_embedder(recipe), recipe, self._memories), dict(self._sets)
         grey = next((each for each, kept in sets.items() if kept.extractor.embedder.colour is None), None)
         if embedder.colour is None and grey is not None and grey[0] == key[0]:
             found = sets[grey].embedded_by(embedder, progress)
@@ -43,12 +42,6 @@ class PicturesCache:
 
     def for_model(self, model: Model, progress: Progress) -> PictureSet:
         """The test set, or else the data set, made to match a finished model."""
-        embedder = self._remembering(model.extractor.embedder, model.recipe)
+        embedder = remembering(model.extractor.embedder, model.recipe, self._memories)
         extractor: Extractor = replace(model.extractor, embedder=embedder)
         return PictureSet([load_like(self.test or self.dataset, extractor, progress)])
-
-    def _remembering(self, embedder: Embedder, recipe: Recipe) -> Embedder:
-        if embedder.colour is None:
-            return embedder
-        key = (*recipe.embedder_key, embedder.weights_sha256)
-        return Remembering(embedder, self._memories.setdefault(key, {}))

@@ -17,6 +17,7 @@ from facetui.engine.embedders.extraction import Extractor, Place, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
 from facetui.engine.embedders.registry import open_registered
+from facetui.engine.embedders.remembering import Memories, Remembering, shared_memories
 from facetui.engine.recognition.recipe import Recipe
 
 
@@ -75,6 +76,19 @@ class Loaded:
 
 
 def open_embedder(recipe: Recipe) -> Embedder:
+    embedder, memories = _new_embedder(recipe), shared_memories.get(None)
+    return embedder if memories is None else remembering(embedder, recipe, memories)
+
+
+def remembering(embedder: Embedder, recipe: Recipe, memories: Memories) -> Embedder:
+    """Grey faces are too quick to embed to be worth it. Weights go by their hash, wherever they lie."""
+    if embedder.colour is None:
+        return embedder
+    name, *settings = recipe.embedder_key
+    return Remembering(embedder, memories.setdefault((embedder.weights_sha256 or name, *settings), {}))
+
+
+def _new_embedder(recipe: Recipe) -> Embedder:
     if recipe.traits.embedder is not None:
         return open_registered(recipe.traits.embedder, recipe)
     if recipe.is_unconfirmed:

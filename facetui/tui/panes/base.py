@@ -17,7 +17,7 @@ from facetui.render.document import Tone
 from facetui.render.printed import TONES
 from facetui.tui.host import Closeup, Host, action_name
 from facetui.tui.session.runner import Activity, Lane, Session
-from facetui.tui.session.state import State
+from facetui.tui.session.state import UNCONFIRMED, State
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.faces import Item
 from facetui.tui.widgets.prompts import text_field
@@ -156,6 +156,10 @@ class Pane(Vertical):
         if self.state.setup.protocol.pairs:
             return "Pairs leave no model: press s to train and save one, then L in Model to load it"
         return "There is no model: press t to train, or L in Model to load one"
+
+    def cannot_answer_reason(self) -> str:
+        """Why the model cannot be shown a new picture now; empty if it can."""
+        return self.no_model_reason() or (UNCONFIRMED if self.state.is_unconfirmed else "")
 
     @classmethod
     def own_keys(cls) -> list[Binding]:

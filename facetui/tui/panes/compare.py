@@ -18,6 +18,8 @@ from facetui.render import curves
 from facetui.render.chart import Plot
 from facetui.render.figures import TITLES, duration, with_interval
 from facetui.tui import actions
+from facetui.tui.consent import confirmed_recipe
+from facetui.tui.labels import short_label
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.panes.closeup import open_probes
 from facetui.tui.session import jobs
@@ -25,13 +27,11 @@ from facetui.tui.session.commands import evaluate_command, sweep_command
 from facetui.tui.session.runner import Activity, Lane
 from facetui.tui.session.state import Run, State, SweepRun, with_fields
 from facetui.tui.widgets.cells import Words
-from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import TextPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
 _OPTIONS = {option.name: option for option in Recipe.options()}
-_METHODS = _OPTIONS["method"].kind.choices
 _COLUMNS = [
     Column("", width=1),
     Column("recipe"),
@@ -118,8 +118,7 @@ class ComparePane(Pane):
                 and row.run.setup.protocol == self.state.setup.protocol
                 and not row.run.model_file
             ):
-                self._try(row.run.setup.recipe)
-                self.host.say("Only its figures were kept, so it is being run again")
+                await self.host.run_dialogs(partial(self._run_again, row.run.setup.recipe))
             else:
                 self.host.say("Only its figures were kept; c shows the command that runs it again")
         elif result.rankings is None:
@@ -150,14 +149,18 @@ class ComparePane(Pane):
 
     async def action_method(self) -> None:
         async def ask() -> None:
-            row = await self.host.ask(Choice("Try which method?", [[each] for each in _METHODS]))
-            if row is not None:
-                self._try(self._recipe_for(_METHODS[row]))
+            if method := await actions.ask_method(self.host, "Try which method?"):
+                self._try(self._recipe_for(method))
 
         await self.host.run_dialogs(ask)
 
     async def action_sweep(self) -> None:
         await self.host.run_dialogs(self._sweep)
+
+    async def _run_again(self, stored: Recipe) -> None:
+        if recipe := await confirmed_recipe(self.host, stored):
+            self._try(recipe)
+            self.host.say("Only its figures were kept, so it is being run again")
 
     async def _sweep(self) -> None:
         method = self.state.setup.recipe.method
@@ -268,7 +271,7 @@ def _cells(state: State, row: Row) -> tuple[Words, ...]:
     }
     return (
         "●" if run is state.run and not state.is_stale else "",
-        run.label,
+        short_label(run.label, run.setup.recipe),
         rank1,
         eer,
         duration(figures.get("train_seconds")),

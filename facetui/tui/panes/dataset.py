@@ -14,6 +14,7 @@ from textual.containers import Horizontal, Vertical
 
 from facetui.engine.core.settings import FLAG, as_text
 from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.document import Tone
 from facetui.render.figures import counted, people, short_path
 from facetui.tui.actions import ask_if_model_may_go, ask_option
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
     from facetui.api.datasets import OpenDataset
     from facetui.engine.evaluation.catalogue import Catalogue
 
+_ABOUT_DEEP = "on photos the method deep is far more accurate: choose it in Model"
 _CHECKED_UNASKED = 2000  # pictures; checking more takes long enough to be the user's choice
 _ROLES: list[tuple[str, Tone]] = [("unused", ""), ("enrolled", "good"), ("tested", ""), ("stranger", "doubt")]
 _ENROLLED, _TESTED, _STRANGER = 1, 2, 3
@@ -170,13 +172,15 @@ class DatasetPane(Pane):
         _, enrolled, tested, strange = np.bincount(self._roles, minlength=4).tolist()
         first = f"the first of {len(data.splits):,} splits has " if len(data.splits) > 1 else ""
         sizes = f"{enrolled:,} enrolled, {tested + strange:,} tested"
-        notes = data.notes
+        notes = data.notes[:2]
         if state.given:
             split, notes = f"the active model, on pictures that it has not enrolled: {sizes}", []
         elif data.splits:
             split = f"{protocol}: {first}{sizes}"
         else:
             split = f"{protocol}: {tested:,} pictures tested" if protocol.pairs else state.problem
+        if data.cropped and not state.given and data.recipe.method == Recipe().method:
+            notes = [_ABOUT_DEEP, *notes]
         counts = Counter(problem.kind for problem in self._found)
         found = [f"{count:,} {kind}" for kind, count in counts.items()]
         if state.audit is None:
@@ -185,7 +189,7 @@ class DatasetPane(Pane):
             ("holds", f"{people(len(data.catalogue.people))}, {counted(len(data.faces), 'picture')}, {kind}"),
             ("split", split),
             ("problems", "; ".join(found) or "none found"),
-            *(("note", note) for note in notes[:2]),
+            *(("note", note) for note in notes),
         ]
 
 

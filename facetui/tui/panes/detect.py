@@ -21,12 +21,13 @@ from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.settings import Option
 from facetui.engine.core.text import plain
 from facetui.engine.detection.settings import DetectorOptions
+from facetui.engine.recognition.recipe import Recipe
 from facetui.render.detection import how_many
 from facetui.render.figures import counted, short_path
 from facetui.render.models import VERDICT_TONES, evidence
 from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, titled, toned
-from facetui.tui.session.commands import path_argument
+from facetui.tui.session.commands import model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane, Notice
 from facetui.tui.session.state import SAMPLE, State
 from facetui.tui.widgets.cells import Words
@@ -91,15 +92,17 @@ class DetectPane(Pane):
         if action in ("export", "enrol", "maps", "turn") and not self._photos:
             return "No photo has been searched yet: press i"
         if action == "enrol":
-            return self.no_model_reason() or ("No face is highlighted" if self.faces.cursor is None else "")
+            return self.cannot_answer_reason() or (
+                "No face is highlighted" if self.faces.cursor is None else ""
+            )
         return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
         if not self._source:
             return []
         words = ["detect", path_argument(self._source)]
-        if self.state.active:
-            words += ["--model", path_argument(self.state.active.file)]
+        if (active := self.state.active) and not self.state.is_unconfirmed:
+            words += ["--model", path_argument(active.file), *model_arguments(active.model.recipe)]
         words += self._options.arguments()
         if self._with_maps:
             words.append("--skin-maps")
@@ -124,7 +127,9 @@ class DetectPane(Pane):
 
     async def on_row_table_selected(self, event: RowTable.Selected) -> None:
         async def edit(option: Option) -> None:
-            if (text := await ask_option(self.host, option, self._options)) is not None:
+            if (
+                text := await ask_option(self.host, option, self._options, self.form.in_force(option))
+            ) is not None:
                 self._set(option, text or None)
 
         async def look(photo: Photo) -> None:
@@ -194,9 +199,10 @@ class DetectPane(Pane):
     def _search(self, source: str) -> None:
         """Boxes found another way go at once, but a bad path leaves the photo as it is."""
         options, model = self._options, self.state.model
+        naming = None if self.state.is_unconfirmed else model
 
         def work(job: Job) -> Sequence[Photo]:
-            return detect(source, model, progress=job.progress, notice=job.warn, **options.to_json())
+            return detect(source, naming, progress=job.progress, notice=job.warn, **options.to_json())
 
         def take(photos: Sequence[Photo]) -> None:
             self._page = self._page % len(photos) if source == self._source else 0
@@ -210,7 +216,8 @@ class DetectPane(Pane):
         self.session.fetch(Lane.DETECT, Activity.DETECTING, work, take)
 
     def _list(self) -> None:
-        self.form.fill(self._options)
+        model = None if self.state.is_unconfirmed else self.state.model
+        self.form.fill(self._options, {"detector": (model.recipe if model else Recipe()).detector_in_force})
         faces = self._photos[self._page].faces if self._photos else []
 
         def cells(n: int) -> tuple[Words, ...]:

@@ -14,10 +14,11 @@ from textual.widgets import Static
 import facetui
 from facetui.api.sources import is_file
 from facetui.engine.core.settings import Option
-from facetui.render import curves
+from facetui.render import curves, figures
 from facetui.render.figures import counted, duration
 from facetui.render.models import model_facts
 from facetui.tui.actions import ask_option, edit_model
+from facetui.tui.consent import confirm_model
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.session import jobs
 from facetui.tui.session.commands import data_arguments, path_argument
@@ -49,6 +50,7 @@ class ModelPane(Pane):
         Binding("n", "enrol", "enrol", tooltip="Enrol a picture or a folder"),
         Binding("f", "forget", "forget", tooltip="Forget a person"),
         Binding("w", "who", "who", tooltip="Show who is enrolled"),
+        Binding("a", "allow", "Allow the code that a loaded model names to run", show=False),
     ]
 
     _drawn: object = None
@@ -68,11 +70,14 @@ class ModelPane(Pane):
         return ""
 
     def disabled_reason(self, action: str) -> str:
-        return (
-            self.no_model_reason()
-            if action in ("enrol", "forget", "who")
-            else super().disabled_reason(action)
-        )
+        match action:
+            case "enrol":
+                return self.cannot_answer_reason()
+            case "forget" | "who":
+                return self.no_model_reason()
+            case "allow":
+                return self.no_model_reason() if self.state.is_unconfirmed else "No code is waiting for that"
+        return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
         state = self.state
@@ -98,7 +103,7 @@ class ModelPane(Pane):
             self.gallery.show(len(gallery.people), lambda n: (gallery.portrait(n), lines(gallery.people[n])))
 
     def show(self, state: State) -> None:
-        self.form.fill(state.setup.recipe)
+        self.form.fill(state.setup.recipe, _automatic(state))
 
     def on_row_table_highlighted(self) -> None:
         self.help.update(Content(self.form.option.help if self.form.option else ""), layout=False)
@@ -108,7 +113,8 @@ class ModelPane(Pane):
 
     async def action_edit(self) -> None:
         async def edit(option: Option) -> None:
-            if (text := await ask_option(self.host, option, self.state.setup.recipe)) is not None:
+            text = await ask_option(self.host, option, self.state.setup.recipe, self.form.in_force(option))
+            if text is not None:
                 self._set(option, text or None)
 
         if self.form.option:
@@ -120,6 +126,9 @@ class ModelPane(Pane):
         faces = gallery.enrolled
         title = f"The model's {counted(len(faces), 'face')}"
         await self.open_closeup(title, len(faces), lambda n: (faces.shown(n), lines(gallery.names[n])))
+
+    async def action_allow(self) -> None:
+        await self.host.run_dialogs(partial(confirm_model, self.host))
 
     async def action_enrol(self) -> None:
         await self.host.run_dialogs(self._enrol)
@@ -153,7 +162,12 @@ class ModelPane(Pane):
     def _set(self, option: Option, text: str | None) -> None:
         state, setup = self.state, self.state.setup.with_option(option.name, text)
         is_finished = state.given and not (state.is_stale or state.external)
-        if not (is_finished and option.name in ("threshold", "verify_threshold") and setup != state.setup):
+        if option.name == "method" and is_finished and state.is_unconfirmed and setup == state.setup:
+            if reason := self.no_model_reason():
+                self.host.say(reason, "warning")
+            else:
+                self.session.start(Lane.MODEL, Activity.TESTING, partial(jobs.confirm_model, state))
+        elif not (is_finished and option.name in ("threshold", "verify_threshold") and setup != state.setup):
             self.session.change(with_fields(setup=setup))
         elif reason := self.no_model_reason():
             self.host.say(reason, "warning")
@@ -185,7 +199,29 @@ class ModelPane(Pane):
             return toned(
                 "out of date; " + ("t trains" if state.data else "o opens data to train on"), "doubt"
             )
+        if state.is_unconfirmed:
+            return toned("its method is code; a allows it to run", "doubt")
         return toned(f"ready, {_saved_where(state.active)}", "good")
+
+
+def _automatic(state: State) -> dict[str, object]:
+    """What the recipe's unset options come to. Most are known only once it has made a model."""
+    recipe, model = state.setup.recipe, state.model
+    values: dict[str, object] = {"components": None if recipe.variance else recipe.traits.components}
+    if recipe.is_own_model:
+        values["keywords"] = "none"
+        if not recipe.method.startswith(("onnx:", "hf:")):  # a network's file decides for itself
+            values["scaling"] = "raw"
+    if model is None or model.recipe != recipe:
+        return values
+    if recipe.traits.components:
+        values["components"] = len(model.space.eigenvalues)
+    if model.embedder and model.embedder.colour:
+        values["input_size"] = model.embedder.colour.size
+    return values | {
+        "threshold": figures.threshold(model.thresholds.identify),
+        "verify_threshold": figures.threshold(model.thresholds.claim),
+    }
 
 
 def _saved_where(active: ActiveModel) -> str:

@@ -22,7 +22,7 @@ from facetui.render.figures import counted, short_path
 from facetui.render.inspection import findings
 from facetui.tui.panes.base import Pane, boxed, faces_of, lines, titled, toned
 from facetui.tui.panes.cases import Candidate, Case, OpenedPictures, TestProbes
-from facetui.tui.session.commands import evaluate_command, path_argument
+from facetui.tui.session.commands import evaluate_command, model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane
 from facetui.tui.session.state import State
 from facetui.tui.widgets.cells import Words
@@ -84,7 +84,7 @@ class RecognizePane(Pane):
 
     def disabled_reason(self, action: str) -> str:
         if action == "image":
-            return self.no_model_reason()
+            return self.cannot_answer_reason()
         if action in ("next_mistake", "mistakes") and self._opened:
             return "Who is in these pictures is not known; esc returns to the test probes"
         if action == "explain" and self.state.is_stale and not self._opened:
@@ -97,9 +97,12 @@ class RecognizePane(Pane):
         state = self.state
         if self._explained and self._case and state.active and self._is_explained_alike:
             paths = map(path_argument, (state.active.file, self._case.image))
-            return [["explain", *paths, f"--as={self._explained}"]]
+            return [
+                ["explain", *paths, f"--as={self._explained}", *model_arguments(state.active.model.recipe)]
+            ]
         if self._opened and state.active:
-            return [["recognize", path_argument(state.active.file), path_argument(self._opened.source)]]
+            paths = map(path_argument, (state.active.file, self._opened.source))
+            return [["recognize", *paths, *model_arguments(state.active.model.recipe)]]
         return [evaluate_command(state, state.run, "--table", "probes")] if state.run else []
 
     def show(self, state: State) -> None:

@@ -18,6 +18,14 @@ def data_arguments(setup: Setup) -> list[str]:
     return words
 
 
+def model_arguments(recipe: Recipe) -> list[str]:
+    """What a command must be told before a model with this recipe can answer."""
+    words = ["--method", recipe.method] if recipe.is_own_model else []
+    if recipe.provider != Recipe().provider:
+        words += ["--provider", recipe.provider]
+    return words
+
+
 def evaluate_command(state: State, run: Run, *more: str) -> list[str]:
     """The command that gives `run` again."""
     setup = run.setup
@@ -30,7 +38,8 @@ def evaluate_command(state: State, run: Run, *more: str) -> list[str]:
     if run.model_file:
         tested = replace(setup, sources=(setup.protocol.test,)) if setup.protocol.test else setup
         saved = state.active.path if state.active and run is state.run else None
-        return ["evaluate", *data_arguments(tested), "--model", path_argument(saved or run.model_file), *more]
+        model = ["--model", path_argument(saved or run.model_file), *model_arguments(setup.recipe)]
+        return ["evaluate", *data_arguments(tested), *model, *more]
     return ["evaluate", *data_arguments(setup), *setup.protocol.arguments(), *setup.recipe.arguments(), *more]
 
 

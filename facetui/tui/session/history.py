@@ -21,6 +21,7 @@ from facetui.engine.recognition.recipe import Recipe
 from facetui.tui.session.counts import Counts
 from facetui.tui.session.state import Run, Setup, SweepRun
 
+_PROVIDER = next(option for option in Recipe.options() if option.name == "provider")
 _UNREADABLE = (OSError, ValueError, TypeError, LookupError, AttributeError, FacetuiError)
 
 
@@ -56,9 +57,17 @@ def load_runs(fingerprint: str, opened: Setup) -> tuple[Run, ...]:
 def load_sweep(fingerprint: str, opened: Setup) -> SweepRun | None:
     with suppress(*_UNREADABLE):
         setup, origin, record = _read(_folder(fingerprint) / "sweep.json", opened)
-        curves = [SweepCurve(**each | {"recipe": Recipe.of(each["recipe"])}) for each in record["curves"]]
+        curves = [
+            SweepCurve(**each | {"recipe": _recipe(each["recipe"], opened)}) for each in record["curves"]
+        ]
         return SweepRun(setup, Sweep(origin, curves, tuple(record["notes"])), _counts(record))
     return None
+
+
+def _recipe(values: dict[str, Any], opened: Setup) -> Recipe:
+    """Code that it names stays unconfirmed, and a network runs on today's provider."""
+    recipe = Recipe.from_file(values)
+    return recipe.confirmed(None, opened.recipe.provider) if recipe.responds_to(_PROVIDER) else recipe
 
 
 def _counts(record: dict[str, Any]) -> Counts:
@@ -86,5 +95,7 @@ def _write(name: str, setup: Setup, origin: Origin, record: dict[str, Any]) -> N
 
 def _read(path: Path, opened: Setup) -> tuple[Setup, Origin, dict[str, Any]]:
     record = json.loads(path.read_bytes())
-    setup = replace(opened, recipe=Recipe.of(record["recipe"]), protocol=Protocol.of(record["protocol"]))
+    setup = replace(
+        opened, recipe=_recipe(record["recipe"], opened), protocol=Protocol.of(record["protocol"])
+    )
     return setup, Origin(**record["origin"]), record

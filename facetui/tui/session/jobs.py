@@ -6,26 +6,42 @@ Each job runs in a thread, on the state at its start, and yields changes as it g
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import facetui
 from facetui.api.datasets import Comparison, OpenDataset
-from facetui.api.models import with_thresholds
+from facetui.api.models import confirmed, with_thresholds
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.weights import MissingWeightsError
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render.figures import counted, people
+from facetui.tui.labels import short_method
 from facetui.tui.session import history
 from facetui.tui.session.counts import Counts
-from facetui.tui.session.runner import Activity, Job, Notice, Steps
-from facetui.tui.session.state import ActiveModel, Change, MadeFrom, Run, Setup, State, SweepRun, with_fields
+from facetui.tui.session.runner import Activity, ConfirmationNeeded, Job, Notice, Steps
+from facetui.tui.session.state import (
+    UNCONFIRMED,
+    ActiveModel,
+    Change,
+    MadeFrom,
+    ModelFile,
+    Run,
+    Setup,
+    State,
+    SweepRun,
+    with_fields,
+)
 
 if TYPE_CHECKING:
     from facetui.engine.evaluation.result import Evaluation
     from facetui.engine.recognition.model import Model
 
 Edit = Callable[["Model", Job], "Model"]
+
+_NAMES_SHOWN = 3
 
 TUNED = "a threshold or recipe was chosen on these test pictures, which flatters the figures"
 
@@ -39,6 +55,8 @@ def train_and_test(state: State, job: Job, unsaved: bool = True) -> Steps:
         yield with_fields(active=_activate(model, MadeFrom.DATASET, unsaved=True), run=None)
         return
     result = data.evaluate(job.progress, job.epochs.append)
+    if result.model and state.model:
+        result.model.files.update(state.model.files)  # see _train_on_all
     made_from = MadeFrom.DATASET if setup.protocol.test and not setup.protocol.strangers else MadeFrom.SPLIT
     active = _activate(result.model, made_from, unsaved=unsaved) if result.model else None
     run = run_of(result, setup, state.tuned)
@@ -48,12 +66,17 @@ def train_and_test(state: State, job: Job, unsaved: bool = True) -> Steps:
 def test_active_model(state: State, job: Job) -> Steps:
     """Test a loaded or edited model on the pictures that it has not enrolled."""
     assert state.data and state.active
+    if state.is_unconfirmed:
+        yield with_fields(run=None, problem=f"{UNCONFIRMED}.")
+        return
     active = state.active
     job.activity, setup = Activity.TESTING, replace(state.setup, recipe=active.model.recipe)
     try:
         result = state.data.test(active.model, job.progress)
     except FacetuiError as error:
         yield with_fields(run=None, problem=str(error))
+        if isinstance(error, MissingWeightsError):
+            raise
         return
     assert result.rankings
     # Models that have enrolled different pictures meet different tests, and Compare goes by the protocol.
@@ -65,7 +88,7 @@ def test_active_model(state: State, job: Job) -> Steps:
 
 def try_recipe(state: State, recipe: Recipe, job: Job) -> Steps:
     """Add a row to Compare, and leave the model as it is."""
-    job.activity, job.detail = Activity.TRYING, recipe.method
+    job.activity, job.detail = Activity.TRYING, short_method(recipe)
     setup = replace(state.setup, recipe=recipe)
     run = run_of(_data_for(state, setup, job).evaluate(job.progress), setup, state.tuned)
     yield from _record(run, lambda now: now if now.run and now.run.key == run.key else now.with_run(run))
@@ -100,12 +123,24 @@ def audit_data(state: State, job: Job) -> Steps:
     yield with_fields(audit=state.data.audit(state.setup.recipe.crop, job.progress))
 
 
-def read_model(path: str) -> ActiveModel:
-    return _activate(facetui.load(path), MadeFrom.FILE, path=path, last_file=path)
+def read_model(file: ModelFile) -> ActiveModel:
+    model = facetui.load(file.path, file.method, provider=file.provider)
+    return _activate(model, MadeFrom.FILE, path=file.path, last_file=file.path)
 
 
 def load_model(state: State, path: str, job: Job) -> Steps:
-    yield from _switch_to(state, read_model(path), job)
+    active = read_model(ModelFile(path, provider=state.setup.recipe.provider))
+    yield from _switch_to(state, active, job)
+    if active.model.recipe.is_unconfirmed:
+        yield ConfirmationNeeded()
+
+
+def confirm_model(state: State, job: Job) -> Steps:
+    """The user has allowed the code that the loaded model names."""
+    assert state.active
+    model = confirmed(state.active.model, state.active.model.recipe.method, None)
+    _ = model.space  # see _activate
+    yield from _switch_to(state, replace(state.active, model=model), job)
 
 
 def edit_model(state: State, edit: Edit, on_everything: bool, job: Job) -> Steps:
@@ -128,7 +163,10 @@ def save_model(state: State, path: str, on_everything: bool, job: Job) -> Steps:
     model = _train_on_all(state, job) if on_everything else state.model
     assert model
     job.progress("Writing", 0, 1)
-    facetui.save(model, path)
+    written = facetui.save(model, path)
+    if written is not model:
+        yield from _take_merged(state, model, written, path, job)
+        return
 
     def saved(now: State) -> State:
         if (active := now.active) is None:
@@ -190,7 +228,42 @@ def _data_for(state: State, setup: Setup, job: Job) -> OpenDataset:
 
 def _train_on_all(state: State, job: Job) -> Model:
     """What training has to say is already in the Dataset and Model panes."""
-    return _data_for(state, state.setup, job).train(job.progress, notice=lambda message: None)
+    model = _data_for(state, state.setup, job).train(job.progress, notice=lambda message: None)
+    # With the active model's record of its files, saving can tell what others have changed in them since.
+    return replace(model, files=state.model.files) if state.model else model
+
+
+def _take_merged(state: State, ours: Model, written: Model, path: str, job: Job) -> Steps:
+    """The file held others' changes. A model that has become active meanwhile is left in place."""
+    active = _activate(written, MadeFrom.FILE, path=path, last_file=path)
+
+    def if_still_wanted(change: Change) -> Change:
+        return lambda now: change(now) if now.model in (state.model, written) else now
+
+    yield Notice(
+        f"Saved {path}: {_contents(written)}. Changes made elsewhere were kept: {_changes(ours, written)}",
+        "warning",
+    )
+    with suppress(MissingWeightsError):  # the file is written; only its test must wait
+        for step in _switch_to(state, active, job):
+            yield if_still_wanted(step) if callable(step) else step
+
+
+def _changes(before: Model, after: Model) -> str:
+    old, new = before.gallery.counts, after.gallery.counts
+    groups = {
+        "enrolled": [person for person in new if person not in old],
+        "forgot": [person for person in old if person not in new],
+        "other pictures of": [person for person in new if person in old and new[person] != old[person]],
+    }
+    changes = []
+    for words, names in groups.items():
+        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+        if names:
+            changes.append(f"{words} {', '.join(names[:_NAMES_SHOWN])}{more}")
+    if before.recipe != after.recipe:
+        changes.append("another threshold")
+    return "; ".join(changes) or "the same people as here"
 
 
 def _switch_to(state: State, active: ActiveModel, job: Job) -> Steps:

@@ -9,11 +9,11 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
 from facetui.tui.session import history, jobs
-from facetui.tui.session.runner import Activity, Job, Notice, Steps
-from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, Setup, State, with_fields
+from facetui.tui.session.runner import Activity, ConfirmationNeeded, Job, Notice, Steps
+from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, ModelFile, Setup, State, with_fields
 
 
-def begin(state: State, model_file: str | None, job: Job) -> Steps:
+def begin(state: State, model_file: ModelFile | None, job: Job) -> Steps:
     """Open what the command line named."""
     if model_file:
         active = jobs.read_model(model_file)
@@ -22,6 +22,8 @@ def begin(state: State, model_file: str | None, job: Job) -> Steps:
         yield change
     if state.setup.sources:
         yield from _open(state, state.setup, job)
+    if state.is_unconfirmed:
+        yield ConfirmationNeeded()
 
 
 def open_path(state: State, path: str, job: Job) -> Steps:
@@ -59,7 +61,7 @@ def change_protocol(state: State, protocol: Protocol, job: Job) -> Steps:
     if state.data is None or protocol.test != state.setup.protocol.test:
         yield from _open(state, setup, job)
         return
-    data = state.data.with_settings(protocol, setup.recipe, job.progress)
+    data = state.data.with_settings(protocol, _for_reading(setup.recipe), job.progress)
     if data.problem:
         raise FacetuiError(data.problem)
 
@@ -104,7 +106,9 @@ def _read(state: State, setup: Setup, job: Job) -> State:
         setup = replace(setup, recipe=state.given.model.recipe)
     elif state.external:
         setup = replace(setup, recipe=plain_recipe)
-    data = OpenDataset.of(setup.sources[0], setup.protocol, setup.recipe, setup.person, job.progress)
+    data = OpenDataset.of(
+        setup.sources[0], setup.protocol, _for_reading(setup.recipe), setup.person, job.progress
+    )
     setup = replace(setup, protocol=data.protocol)
     runs = history.load_runs(data.fingerprint, setup)
     return State(
@@ -117,6 +121,11 @@ def _read(state: State, setup: Setup, job: Job) -> State:
         tuned=any(run.tuned for run in runs),
         problem=data.problem,
     )
+
+
+def _for_reading(recipe: Recipe) -> Recipe:
+    """Pictures can be listed and split while the method may not yet run."""
+    return Recipe(size=recipe.size, crop=recipe.crop, seed=recipe.seed) if recipe.is_unconfirmed else recipe
 
 
 def _read_results(state: State, setup: Setup, job: Job) -> State:

@@ -1,6 +1,7 @@
 """The session: the state, and the threads that work on it."""
 
 from collections.abc import Callable, Iterable
+from contextvars import Context
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -8,6 +9,7 @@ from threading import Thread
 from time import monotonic
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar
 
+from facetui.engine.core import weights
 from facetui.engine.core.errors import FacetuiError
 from facetui.tui.session.state import Change, State
 
@@ -44,6 +46,7 @@ class Activity(Enum):
     ADOPTING = "adopting"
     AUDITING = "auditing"
     DETECTING = "detecting"
+    DOWNLOADING = "downloading"
     DRAWING = "drawing"
     ENROLLING = "enrolling"
     EXPLAINING = "explaining"
@@ -105,7 +108,22 @@ class Job:
         self.warnings.append(message)
 
 
-Steps = Iterable[Change | Notice]
+class ConfirmationNeeded:
+    """The model that was loaded names code, which only the user can allow to run."""
+
+
+class DownloadNeeded(NamedTuple):
+    """A job has ended for want of weights. `Session.download_and_retry` takes it up again."""
+
+    error: weights.MissingWeightsError
+    job: Job
+    activity: Activity  # that it began with
+    work: "Work"
+
+
+Request = ConfirmationNeeded | DownloadNeeded
+Step = Change | Notice | Request
+Steps = Iterable[Step]
 Work = Callable[[Job], Steps]
 
 
@@ -118,10 +136,13 @@ class Session:
         post: Callable[[Callable[[], None]], object],
         on_change: Callable[[], None],
         on_notice: Callable[[Notice], None],
+        on_request: Callable[[Request], object] = lambda request: None,
     ) -> None:
         self.state = state
         self.jobs: list[Job] = []  # the oldest first
         self._post, self._on_change, self._on_notice = post, on_change, on_notice
+        self._on_request = on_request
+        self.context = Context()  # each job runs in a copy of it
         self._threads: list[Thread] = []
 
     def job(self, lane: Lane) -> Job | None:
@@ -146,7 +167,7 @@ class Session:
         self.cancel(*(job for job in self.jobs if job.lane is lane and job.target == target))
         job = Job(lane, activity, target, partial(self._post, self._on_change))
         self.jobs.append(job)
-        thread = Thread(target=self._run, args=(job, work), daemon=True)
+        thread = Thread(target=self.context.copy().run, args=(self._run, job, work), daemon=True)
         self._threads = [*filter(Thread.is_alive, self._threads), thread]
         thread.start()
         self._on_change()
@@ -167,6 +188,16 @@ class Session:
 
         self.start(lane, activity, lambda job: [partial(deliver, work(job))], target)
 
+    def download_and_retry(self, request: DownloadNeeded, files: list[weights.HubFile]) -> None:
+        def work(job: Job) -> Steps:
+            job.activity = Activity.DOWNLOADING
+            weights.download(files, job.progress)
+            job.activity = request.activity
+            job.progress("", 0, 1)
+            return request.work(job)
+
+        self.start(request.job.lane, request.activity, work, request.job.target)
+
     def cancel(self, *jobs: Job) -> None:
         for job in jobs:
             job.cancelled = True
@@ -179,6 +210,7 @@ class Session:
             thread.join(max(deadline - monotonic(), 0))
 
     def _run(self, job: Job, work: Work) -> None:
+        activity = job.activity
         try:
             for item in work(job):
                 self._post(partial(self._receive, job, item))
@@ -188,15 +220,19 @@ class Session:
                 self._post(partial(self._receive, job, Notice(_summary(job.warnings), "warning")))
         except CancelledError:
             return
+        except weights.MissingWeightsError as error:
+            self._post(partial(self._receive, job, DownloadNeeded(error, job, activity, work)))
         except Exception as error:  # whatever went wrong, the session and its model must live on
             self._post(partial(self._receive, job, Notice(_message(error), "error")))
         self._post(partial(self._finish, job))
 
-    def _receive(self, job: Job, item: Change | Notice) -> None:
+    def _receive(self, job: Job, item: Step) -> None:
         if job.cancelled:  # perhaps while this was on its way
             return
         if isinstance(item, Notice):
             self._on_notice(item)
+        elif isinstance(item, Request):
+            self._on_request(item)
         else:
             self.change(item)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
@@ -30,6 +30,8 @@ MODEL_PLACEHOLDER = "MODEL"
 
 IMAGE_PLACEHOLDER = "IMAGE"
 """Stands in a command for a face that a model knows only by its person."""
+
+UNCONFIRMED = "The model's method is code that has not been allowed to run: press a in Model"
 
 _WORST = 1000  # pairs of each kind that can be paged through
 _WITH_FACES = 8  # runs; older ones keep only their figures
@@ -55,6 +57,8 @@ class Setup:
         if hasattr(self.recipe, name):
             if name == "method" and value != self.recipe.method:  # each one's distances have their own scale
                 option |= {"threshold": None, "verify_threshold": None}
+            if name == "method":  # the user has named it, so it may be imported
+                option["stored_method"] = None
             if value and name in ("components", "variance"):
                 option = {"components": None, "variance": None} | option
             return replace(self, recipe=replace(self.recipe, **option).essential())
@@ -64,6 +68,14 @@ class Setup:
             if name == "repeats":
                 raise
             return replace(self, protocol=Protocol.of({"strangers": self.protocol.strangers} | option))
+
+
+class ModelFile(NamedTuple):
+    """The arguments of `facetui.load`."""
+
+    path: str
+    method: str | None = None
+    provider: str | None = None
 
 
 class MadeFrom(Enum):
@@ -155,6 +167,11 @@ class State:
     def given(self) -> ActiveModel | None:
         """The active model, if it was loaded or edited."""
         return self.active if self.active and self.active.is_given else None
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        """The model names code that the user has not allowed to run, so it cannot answer."""
+        return self.model is not None and self.model.recipe.is_unconfirmed
 
     @property
     def is_stale(self) -> bool:

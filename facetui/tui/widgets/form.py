@@ -1,12 +1,13 @@
 """A table of settings and their values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from facetui.engine.core.settings import Option, Settings, as_text
+from facetui.engine.core.text import plain
 from facetui.tui.widgets.cells import Words
 from facetui.tui.widgets.table import Column, RowTable
 
@@ -30,22 +31,29 @@ class Form(RowTable):
     def option(self) -> Option | None:
         return None if self.cursor is None else self._options[self.cursor]
 
-    def fill(self, settings: Settings) -> None:
-        """Show the options that matter to the chosen method."""
+    def in_force(self, option: Option) -> str:
+        """An option's value as text, even while it is unset; empty if that is not known."""
+        value = self._settings.to_json()[option.name]
+        if value is None:
+            value = self._automatic.get(option.name)
+        return "" if value is None else as_text(value)
+
+    def fill(self, settings: Settings, automatic: Mapping[str, object] | None = None) -> None:
+        """Show the options that matter to the chosen method. `automatic` is what unset ones come to."""
         options = [each for each in settings.options() if settings.responds_to(each)]
-        self._settings, self._options = settings, options
+        self._settings, self._options, self._automatic = settings, options, automatic or {}
 
         def cells(row: int) -> tuple[Words, Words]:
             option, value = options[row], getattr(settings, options[row].name)
             style = "dim" if value is None else "" if value == option.default else "bold cyan"
-            return option.flag[2:], Text("auto" if value is None else as_text(value), style)
+            return option.flag[2:], Text(plain(self.in_force(option)) or "auto", style)
 
         self.show(len(options), cells, cursor=self.cursor or 0)
 
     def action_cycle(self, step: int) -> None:
         """An option without a list of values is opened for typing."""
         if (option := self.option) and (choices := option.kind.choices):
-            text = as_text(self._settings.to_json()[option.name])
+            text = self.in_force(option)
             now = choices.index(text) if text in choices else -1
             self._change(option, choices[(now + step) % len(choices)])
         else:
