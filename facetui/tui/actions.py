@@ -25,7 +25,7 @@ from facetui.tui.widgets.prompts import PathPrompt, Question, TextPrompt
 Answer = TypeVar("Answer")
 
 _METHODS = next(option for option in Recipe.options() if option.name == "method").kind.choices
-_OWN_MODELS = "onnx:FILE, hf:OWNER/REPO/FILE, python:MODULE:NAME or a plug-in"
+_OWN_MODELS = "onnx:FILE, hf:OWNER/REPO/FILE, python:MODULE:NAME, plug-in"
 _PATH_OPTIONS = ("test", "pairs")
 _PLACEHOLDER_HINTS = {
     MODEL_PLACEHOLDER: f"Save this model first, with s, and put its file for {MODEL_PLACEHOLDER}.",

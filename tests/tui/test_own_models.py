@@ -172,3 +172,11 @@ async def test_on_photos_the_default_method_mentions_deep(workbench, sample_path
         assert "the method deep" in user.text
         await user.press("o", "y")
         assert "the method deep" not in await user.answer(sample_folder([1, 2], [1, 2]))
+
+
+async def test_long_labels_are_told_apart_at_80_columns(workbench, onnx_file, sample_folder):
+    network = onnx_file([("Flatten", "x", "y")], ["N", 3, 16, 16]).rename("a_network_with_a_long_name.onnx")
+    recipe = Recipe(method=f"onnx:{network.absolute()}", align=False, crop="never", seed=12345)
+    async with workbench(sample_folder(), recipe=recipe) as user:
+        status, _, _, _, row = (await user.press("6")).splitlines()[:5]
+        assert "onnx:a_" in status and "onnx:a_" in row and "=12345" in row

@@ -38,6 +38,9 @@ _COLUMNS = [
     *(Column(title, "right") for title in ("rank-1", "EER", "train", "query")),
     Column("note"),
 ]
+_LABEL = 1  # its column
+_LEAST_LABEL = 16  # characters
+_FRAME = 3  # columns for the table's border and scroll bar
 
 
 class Row(NamedTuple):
@@ -97,8 +100,12 @@ class ComparePane(Pane):
         self._contests = Comparison(state.comparable).contests
         self.table.styles.height = len(rows) + 3
         cursor = keys.index(wanted) if wanted in keys else 0
-        self.table.show(len(rows), lambda n: _cells(state, rows[n]), cursor=cursor)
+        self._list(cursor)
         self._show_plots()
+
+    def on_resize(self) -> None:
+        if self._rows:
+            self._list(self.table.cursor or 0)
 
     def on_row_table_highlighted(self) -> None:
         if row := self._row:
@@ -195,6 +202,17 @@ class ComparePane(Pane):
             else None
         )
 
+    def _list(self, cursor: int) -> None:
+        """The labels get the room that the other columns leave."""
+        cells = [_cells(self.state, row) for row in self._rows]
+        titles = [column.title for column in _COLUMNS]
+        widths = [max(map(len, column)) for column in zip(titles, *cells, strict=True)]
+        others = sum(widths) - widths[_LABEL] + 2 * len(widths) + _FRAME
+        room = max(self.app.size.width - others, _LEAST_LABEL)
+        for row, words in zip(self._rows, cells, strict=True):
+            words[_LABEL] = short_label(row.run.label, row.run.setup.recipe, room)
+        self.table.show(len(cells), cells.__getitem__, cursor=cursor)
+
     def _recipe_for(self, method: str) -> Recipe:
         return self.state.setup.with_option("method", method).recipe
 
@@ -257,7 +275,7 @@ def _origin(run: Run) -> Text:
     return words
 
 
-def _cells(state: State, row: Row) -> tuple[Words, ...]:
+def _cells(state: State, row: Row) -> list[Words]:
     run, figures = row.run, row.run.figures
     rank1, eer, pairs = (
         run.counts.rate(key, figures.get(key), brief=True) for key in ("rank1", "eer", "pair_accuracy")
@@ -269,12 +287,12 @@ def _cells(state: State, row: Row) -> tuple[Words, ...]:
         "earlier": run.result is None and not row.of_sweep,
         f"pairs {pairs}": "pair_accuracy" in figures,
     }
-    return (
+    return [
         "●" if run is state.run and not state.is_stale else "",
-        short_label(run.label, run.setup.recipe),
+        run.label,
         rank1,
         eer,
         duration(figures.get("train_seconds")),
         duration(figures.get("query_seconds")),
         toned(", ".join(note for note, applies in notes.items() if applies), "doubt"),
-    )
+    ]
