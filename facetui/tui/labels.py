@@ -9,8 +9,8 @@ def short_method(recipe: Recipe) -> str:
     return without_middle(_without_folders(recipe), _LONGEST_METHOD)
 
 
-def short_label(label: str, recipe: Recipe, room: int) -> str:
-    return without_middle(label.replace(recipe.method, _without_folders(recipe), 1), room)
+def short_label(label: str, recipe: Recipe) -> str:
+    return label.replace(recipe.method, _without_folders(recipe), 1)
 
 
 def without_middle(text: str, room: int) -> str:

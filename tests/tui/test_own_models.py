@@ -178,5 +178,5 @@ async def test_long_labels_are_told_apart_at_80_columns(workbench, onnx_file, sa
     network = onnx_file([("Flatten", "x", "y")], ["N", 3, 16, 16]).rename("a_network_with_a_long_name.onnx")
     recipe = Recipe(method=f"onnx:{network.absolute()}", align=False, crop="never", seed=12345)
     async with workbench(sample_folder(), recipe=recipe) as user:
-        status, _, _, _, row = (await user.press("6")).splitlines()[:5]
-        assert "onnx:a_" in status and "onnx:a_" in row and "=12345" in row
+        row = (await user.press("6")).splitlines()[4]
+        assert "onnx:a_network" in row and "=12345" in row

@@ -19,7 +19,7 @@ from facetui.render.chart import Plot
 from facetui.render.figures import TITLES, duration, with_interval
 from facetui.tui import actions
 from facetui.tui.consent import confirmed_recipe
-from facetui.tui.labels import short_label
+from facetui.tui.labels import short_label, without_middle
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.panes.closeup import open_probes
 from facetui.tui.session import jobs
@@ -38,7 +38,8 @@ _COLUMNS = [
     *(Column(title, "right") for title in ("rank-1", "EER", "train", "query")),
     Column("note"),
 ]
-_LABEL = 1  # its column
+_LABEL, _TIMES = 1, (4, 5)  # places in _COLUMNS
+_PADDING = 2  # characters around a cell
 _LEAST_LABEL = 16  # characters
 _FRAME = 3  # columns for the table's border and scroll bar
 
@@ -203,15 +204,20 @@ class ComparePane(Pane):
         )
 
     def _list(self, cursor: int) -> None:
-        """The labels get the room that the other columns leave."""
+        """Labels that do not fit push out the times, and then lose their middles."""
         cells = [_cells(self.state, row) for row in self._rows]
         titles = [column.title for column in _COLUMNS]
-        widths = [max(map(len, column)) for column in zip(titles, *cells, strict=True)]
-        others = sum(widths) - widths[_LABEL] + 2 * len(widths) + _FRAME
-        room = max(self.app.size.width - others, _LEAST_LABEL)
-        for row, words in zip(self._rows, cells, strict=True):
-            words[_LABEL] = short_label(row.run.label, row.run.setup.recipe, room)
-        self.table.show(len(cells), cells.__getitem__, cursor=cursor)
+        widths = [max(map(len, column)) + _PADDING for column in zip(titles, *cells, strict=True)]
+        width, shown = self.app.size.width - _FRAME, list(range(len(_COLUMNS)))
+        if sum(widths) > width:
+            shown = [n for n in shown if n not in _TIMES]
+        room = max(width - sum(widths[n] for n in shown if n != _LABEL) - _PADDING, _LEAST_LABEL)
+        for words in cells:
+            words[_LABEL] = without_middle(str(words[_LABEL]), room)
+        columns = [_COLUMNS[n] for n in shown]
+        self.table.show(
+            len(cells), lambda row: [cells[row][n] for n in shown], columns=columns, cursor=cursor
+        )
 
     def _recipe_for(self, method: str) -> Recipe:
         return self.state.setup.with_option("method", method).recipe
@@ -289,7 +295,7 @@ def _cells(state: State, row: Row) -> list[Words]:
     }
     return [
         "●" if run is state.run and not state.is_stale else "",
-        run.label,
+        short_label(run.label, run.setup.recipe),
         rank1,
         eer,
         duration(figures.get("train_seconds")),
