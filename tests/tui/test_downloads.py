@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+import facetui
 from facetui.engine.core import weights
 from facetui.engine.recognition.recipe import Recipe
 from tests.engine.core.test_weights import hub  # noqa: F401
@@ -76,3 +77,15 @@ async def test_a_missing_extra_is_one_line_and_no_question(workbench, monkeypatc
     monkeypatch.setitem(sys.modules, "huggingface_hub.constants", None)
     async with workbench("@sample", recipe=Recipe(method="deep")) as user:
         assert "facetui[deep]" in user.state.problem and not user.app.screen.is_modal
+
+
+async def test_detect_and_a_loaded_model_offer_it_too(workbench, pretrained, request, sample_folder):
+    facetui.save(facetui.train(sample_folder([1, 2], [1]), method="deep"), "deep.model")
+    requests = request.getfixturevalue("hub").requests  # from here on, the weights are missing
+    async with workbench(model="deep.model") as user:
+        assert "2 people" in user.text and not user.app.screen.is_modal
+        await user.press("7", "i")
+        await user.answer("@sample/group.png")
+        await user.until("10.7")
+        await user.press("n")
+    assert not requests
