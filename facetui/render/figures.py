@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from facetui.engine.evaluation.titles import NOT_RATES
 from facetui.engine.evaluation.titles import TITLES as TITLES
 
 
@@ -45,6 +46,8 @@ def people(count: int) -> str:
 
 def with_interval(summary: Mapping[str, Any], key: str) -> str:
     """A figure of `Evaluation.summary`, with its 95% interval if it has one."""
+    if key in NOT_RATES:
+        return distance(summary.get(key))
     interval = summary["intervals"].get(key)
     spread = f" ({percent(interval[0]).rstrip('%')} to {percent(interval[1])})" if interval else ""
     return percent(summary.get(key)) + spread

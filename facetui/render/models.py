@@ -29,6 +29,9 @@ def model_facts(model: Model) -> Facts:
     else:
         reason = f"calibrated to let in {100 * recipe.stranger_rate_in_force:g}% of strangers"
     pair = "" if thresholds.pair is None else f", {figures.threshold(thresholds.pair)} between two pictures"
+    faces = f"{recipe.size}, {'cut from photos' if model.cropped else 'used whole'}"
+    if recipe.aligns_by_landmarks and recipe.crop != "never":
+        faces = f"aligned by landmarks for the network; kept at {faces}"
     space = []
     if recipe.traits.components or recipe.components or recipe.variance:
         eigenfaces = counted(len(model.space.eigenvalues), "eigenface")
@@ -37,7 +40,7 @@ def model_facts(model: Model) -> Facts:
         [
             ("recipe", recipe.label),
             ("enrolled", f"{figures.people(len(gallery.people))}, {counted(len(gallery.faces), 'face')}"),
-            ("faces", f"{recipe.size}, {'cut from photos' if model.cropped else 'used whole'}"),
+            ("faces", faces),
             *space,
             ("threshold", f"{figures.threshold(thresholds.identify)} ({reason})"),
             ("to verify", f"{figures.threshold(thresholds.claim)} for a name{pair}"),

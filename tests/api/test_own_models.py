@@ -86,6 +86,16 @@ def test_two_lambdas_are_two_results_with_a_paired_test(sample_folder):
     assert good.label != poor.label
 
 
+def test_keywords_reach_the_function_as_text(sample_arrays):
+    def strided(faces, step, note):
+        assert note == "it's so"
+        return faces[:, :: int(step), :: int(step), 0].reshape(len(faces), -1)
+
+    keywords = {"step": 16, "note": "it's so"}
+    embedded = facetui.embed(*sample_arrays([1], [1]), method=strided, align=False, keywords=keywords)
+    assert embedded.embeddings.shape == (1, 49)
+
+
 def test_size_channels_and_scaling_are_as_asked():
     given = []
     red = np.broadcast_to(np.uint8([255, 0, 51]), (40, 40, 3))

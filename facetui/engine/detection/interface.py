@@ -8,7 +8,7 @@ from PIL import Image
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.detection.boxes import Detection, main_face_first
 
-_FACES_ACROSS = 50  # a face narrower than this share of a photo is too small to recognise
+_FACES_ACROSS = 50  # a face is too small to recognise if more than this many would fit across its photo
 
 
 class Detector(ABC):

@@ -30,7 +30,11 @@ def open_own_model(name: str, settings: EmbedderSettings, function: Callable[...
 
         if name.startswith(HUB_PREFIX):
             return OnnxEmbedder(settings, require(HubFile.parse(name)))
-        return OnnxEmbedder(settings, Path(resolve(name.removeprefix(ONNX_PREFIX))))
+        if not (file := Path(resolve(name.removeprefix(ONNX_PREFIX)))).exists():
+            raise FacetuiError(
+                f"cannot read {file}: it is not there; say where it is with --method onnx:FILE"
+            )
+        return OnnxEmbedder(settings, file)
     return FunctionEmbedder(settings, name, function or _imported(name))
 
 

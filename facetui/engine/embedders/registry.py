@@ -18,14 +18,14 @@ FILE_PREFIXES = (ONNX_PREFIX, HUB_PREFIX)
 
 class Registered(NamedTuple):
     location: str  # it is imported on demand, so that listing the embedders does not load numpy
-    detector: str = "trained"  # finds its faces, unless the user names another
+    in_colour: bool = False  # it sets `Embedder.colour`, and so YuNet is its usual detector
 
 
 EMBEDDERS = {
     "pixels": Registered("facetui.engine.embedders.pixels:PixelEmbedder"),
     "gradients": Registered("facetui.engine.embedders.gradients:GradientEmbedder"),
     "lbp": Registered("facetui.engine.embedders.lbp:LbpEmbedder"),
-    "sface": Registered("facetui.engine.embedders.networks:SFaceEmbedder", detector="yunet"),
+    "sface": Registered("facetui.engine.embedders.networks:SFaceEmbedder", in_colour=True),
 }
 
 

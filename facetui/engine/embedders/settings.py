@@ -1,5 +1,6 @@
 """The embedders' own settings. A field here is an option of every command, form and call that trains."""
 
+import shlex
 from dataclasses import dataclass
 
 from facetui.engine.core.settings import POSITIVE, SIZE, SWITCH, Kind, Settings, Size, one_of, option
@@ -24,8 +25,6 @@ _MASKED = ("gradient", "lbph", *_ON_PIXELS)
 
 def parse_keywords(text: str) -> dict[str, str]:
     """`NAME=VALUE NAME=VALUE`, quoted as in a shell. Any other text is a ValueError."""
-    import shlex
-
     pairs = [word.partition("=") for word in shlex.split(text)]
     if not pairs or not all(name.isidentifier() and sign for name, sign, _ in pairs):
         raise ValueError(text)

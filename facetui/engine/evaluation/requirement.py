@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.result import Evaluation
+from facetui.engine.evaluation.titles import NOT_RATES
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"\s*([a-z][\w.-]*)\s*([<>]=?)\s*(\d*\.?\d+(?:e-?\d+)?)(%?)\s*")
@@ -25,7 +26,7 @@ class Requirement(NamedTuple):
             )
         figure, sign, number, percent = match.groups()
         bar = float(number + "e-2") if percent and "e" not in number else float(number)
-        if not math.isfinite(bar) or (bar > 1 and not figure.endswith("seconds")):
+        if not math.isfinite(bar) or (bar > 1 and figure not in NOT_RATES):
             raise FacetuiError(f"--require {text!r} is above 1; rates are fractions, so write 0.95 or 95%")
         return cls(re.sub(r"^rank[-_]", "rank", figure), sign, bar)
 

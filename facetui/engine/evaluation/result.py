@@ -77,7 +77,7 @@ class Evaluation:
         return self.rankings.probe[enrolled], self.rankings.rank[enrolled] == 1
 
     @cached_property
-    def _events(self) -> dict[str, tuple[Ints, Flags]]:
+    def _shares_of_trials(self) -> dict[str, tuple[Ints, Flags]]:
         """Each figure that is a share of trials: the trials' pictures, and which of them count."""
         if self.pairs is not None:
             return {"pair_accuracy": (self.pairs.first, self.pairs.right)}
@@ -100,7 +100,7 @@ class Evaluation:
     def figures(self) -> dict[str, float | None]:
         """Rates are fractions. None stands for a figure that these trials cannot show."""
         figures: dict[str, float | None] = {"rank1": None}
-        figures |= {key: share(events) for key, (_, events) in self._events.items()}
+        figures |= {key: share(events) for key, (_, events) in self._shares_of_trials.items()}
         if self.pairs is not None:
             figures |= self.pairs.figures
         rates = self.trials.rates
@@ -123,7 +123,7 @@ class Evaluation:
                 events,
                 len(pictures) if self.pairs else distinct(pictures),
             )
-            for key, (pictures, events) in self._events.items()
+            for key, (pictures, events) in self._shares_of_trials.items()
             if len(pictures)
         }
         eer = self.trials.eer_interval(self.catalogue)

@@ -12,3 +12,6 @@ TITLES = {
     "strangers_let_in": "strangers let in",
     "eer": "EER",
 }
+
+NOT_RATES = frozenset({"train_seconds", "query_seconds"})
+"""Figures that are plain numbers. Any other is a fraction, and is shown in percent."""

@@ -1,6 +1,7 @@
 """The recipe: every choice that decides what a model learns. Each step of the pipeline declares its own."""
 
 import math
+import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
@@ -52,6 +53,9 @@ class Recipe(ProjectionSettings, EmbedderSettings, AlignmentSettings, _MethodCho
         if callable(function := self.method):
             object.__setattr__(self, "function", function)
             object.__setattr__(self, "method", _name_of_function(function))
+        keywords: object = self.keywords
+        if isinstance(keywords, Mapping):
+            object.__setattr__(self, "keywords", shlex.join(f"{k}={v}" for k, v in keywords.items()) or None)
         super().__post_init__()
         if not self.method.startswith(PYTHON_PREFIX):
             object.__setattr__(self, "function", None)
@@ -109,9 +113,12 @@ class Recipe(ProjectionSettings, EmbedderSettings, AlignmentSettings, _MethodCho
 
     @property
     def _default_detector(self) -> str:
-        if self.traits.embedder is not None:
-            return EMBEDDERS[self.traits.embedder].detector
-        return "yunet" if self.align else "trained"
+        return "yunet" if self.aligns_by_landmarks else "trained"
+
+    @property
+    def aligns_by_landmarks(self) -> bool:
+        """Whether its embedder is given colour faces, aligned apart from the grey ones that are shown."""
+        return self.align if self.traits.embedder is None else EMBEDDERS[self.traits.embedder].in_colour
 
     @property
     def alignment_key(self) -> tuple[object, ...]:
