@@ -27,7 +27,6 @@ from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split
 from facetui.engine.evaluation.sweep import Sweep, SweepCurve, sweep
 from facetui.engine.evaluation.tally import TOP
-from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.projections.base import Epoch
 from facetui.engine.recognition.recipe import Recipe
@@ -177,5 +176,5 @@ class OpenDataset:
     def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:
         """The model that met the probes of one split. An evaluation keeps only the first split's."""
         pictures = self._experiment.picture_set(recipe, progress)
-        gallery = Gallery.of(pictures.faces, pictures.names, self.splits[number].enrolled)
+        gallery, _ = pictures.gallery(self.recipe, self.splits[number].enrolled)
         return train(gallery, recipe, pictures.extractor, progress)

@@ -27,7 +27,7 @@ from facetui.engine.data.dataset import Dataset, InMemory, sources
 from facetui.engine.data.samples import Source
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition import answers as recognition
-from facetui.engine.recognition import loading, modelfile
+from facetui.engine.recognition import bystanders, loading, modelfile
 from facetui.engine.recognition import model as training
 from facetui.engine.recognition.answers import Answer, Verification
 from facetui.engine.recognition.gallery import Gallery
@@ -62,8 +62,7 @@ def train(
 @own_threads()
 def train_on(loaded: loading.Loaded, recipe: Recipe, progress: Progress, notice: Notice) -> Model:
     """Learn from pictures that are already decoded."""
-    tell(notice, loaded.skipped, loaded.doubts)
-    gallery, extractor, notes = Gallery.of(loaded.faces, loaded.names), loaded.extractor, loaded.dataset.notes
+    gallery, extractor, notes = _gallery([loaded], recipe, notice), loaded.extractor, loaded.dataset.notes
     repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)
     del loaded  # the gallery is a second copy of the faces
     model = training.train(gallery, recipe, extractor, progress)
@@ -72,6 +71,30 @@ def train_on(loaded: loading.Loaded, recipe: Recipe, progress: Progress, notice:
     if repeats:
         notice(f"copies of a picture, enrolled once: {repeats:,}")
     return model
+
+
+def _gallery(
+    parts: list[loading.Loaded], recipe: Recipe, notice: Notice, enrolled: Gallery | None = None
+) -> Gallery:
+    """Of the faces that are already `enrolled` and of new pictures, whose troubles are told."""
+    stacks, names = ([enrolled.enrolled], [*enrolled.names]) if enrolled else ([], [])
+    candidates = []
+    for part in parts:
+        if part.candidates is not None:
+            candidates.append(part.candidates.shifted(len(names)))
+        stacks.append(part.faces)
+        names += part.names
+    replaced: dict[str, str] = {}
+    try:
+        gallery, replaced = bystanders.gallery_of(
+            Faces.joined(stacks), names, bystanders.joined(candidates), recipe, parts[0].extractor.embedder
+        )
+    finally:  # they explain a gallery that is refused, too
+        for part in parts:
+            tell(notice, part.skipped, part.doubts_beside(replaced))
+    for note in replaced.values():
+        notice(note)
+    return gallery
 
 
 def load(path: StrPath, method: Method | None = None, *, provider: str | None = None) -> Model:
@@ -125,6 +148,7 @@ def enroll(
     """A new model that also has these pictures: all as `name`, or as their data sets name them."""
     model, name = model_of(model), None if name is None else name_of(name)
     parts: list[loading.Loaded] = []
+    enrolled = replace(model.gallery, enrolled=model.faces_to_learn_from(progress))
     for dataset in datasets_of(pictures, person) if name is None else unlabelled(pictures):
         if name is None:
             _require_names(dataset, person)
@@ -132,15 +156,15 @@ def enroll(
             dataset = replace(
                 dataset, samples=tuple(replace(each, person=name) for each in dataset.samples), notes=()
             )
-        loaded = loading.load_like(dataset, model.extractor, progress)
-        tell(notice, loaded.skipped, loaded.doubts)
+        loaded = loading.load_to_enrol(dataset, model.extractor, progress, enrolled)
+        model.require_comparable(loaded.faces)
         for note in dataset.notes:
             notice(note)
         parts.append(loaded)
-    faces = Faces.joined([each.faces for each in parts])
-    if not faces.usable.any():
+    gallery = _gallery(parts, model.recipe, notice, enrolled)
+    if not any(each.faces.usable.any() for each in parts):
         raise FacetuiError(f"no face was found to enrol in {parts[0].images[0]}; use a clear, upright face")
-    return model.with_faces(faces, [person for each in parts for person in each.names], progress)
+    return model.with_gallery(gallery, progress)
 
 
 @own_threads()

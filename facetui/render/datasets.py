@@ -61,7 +61,7 @@ def dataset_report(audit: Audit) -> Document:
         *problems,
         Heading(audit.dataset.name),
         dataset_facts(audit),
-        *(Remark(note, "doubt") for note in audit.dataset.notes),
+        *(Remark(note, "doubt") for note in audit.notes),
     ]
 
 

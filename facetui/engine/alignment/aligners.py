@@ -1,16 +1,14 @@
 """From a picture to its faces: whole if it is a face crop, else cut out of the photo."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from PIL import Image
 
-from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo, learn_frame
+from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo
 from facetui.engine.core.arrays import Flags, Ints, Pixels
-from facetui.engine.core.sampling import evenly
 from facetui.engine.core.settings import Size
 from facetui.engine.data.duplicates import thumbnail
 from facetui.engine.data.images import Decoded, open_picture
@@ -19,14 +17,14 @@ from facetui.engine.detection.boxes import Box, Detection, main_face_is_clear
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.registry import open_detector
 
-_EXAMPLES = 24  # crops, to learn how they frame a face
-_NO_FACE = -3.5  # the detector's log odds: nearly all scenery is under this, and hardly any face
-_PLAINLY_A_CROP = 8  # the detector's log odds for a whole picture, which photos do not reach
-TRUSTED = 200  # up to this side, a picture with the size of the crops is one; a larger size may be a camera's
-THUMBNAIL = 100  # a picture with no side longer than this is never a photo
+_DETAIL = 64  # pixels across a face, under which a JPEG that was decoded small is decoded again
+_MOST_PIXELS = 50e6  # in that second decoding
 
-Find = Callable[[], list[Detection]]
-"""Gives a picture's faces, the main one first. It searches when it is first called."""
+_SIZEABLE = 0.4  # of the main face's side: another face this large may be the one that a label means
+_MOST_CANDIDATES = 5
+
+Holds = Callable[[Pixels], Flags]
+"""Whether each of a stack of faces is identical to an enrolled one."""
 
 
 class ColourFormat(NamedTuple):
@@ -47,6 +45,11 @@ class Face(NamedTuple):
     thumbnail: Pixels | None = None  # a main face has one of the whole picture, by which copies are told
 
 
+class Opened(NamedTuple):
+    source: Source
+    picture: Decoded
+
+
 @dataclass(frozen=True)
 class Aligner:
     """Takes every picture whole, as one face. The other aligners fall back on this."""
@@ -54,6 +57,8 @@ class Aligner:
     size: Size
     detector_name: str
     provider: str
+    is_mostly_face: bool = field(default=True, kw_only=True)
+    """False if the pictures that it was chosen for are used whole, though they show little or no face."""
 
     kind: ClassVar[str] = "whole"
 
@@ -66,38 +71,46 @@ class Aligner:
         """Where a face is cut, if one is."""
         return PHOTO_FRAME
 
+    @property
+    def notes(self) -> list[str]:
+        if self.is_mostly_face:
+            return []
+        return [
+            "the pictures are used whole and are mostly not face, so clothes and background may decide who "
+            "is named; leave out --crop never if the faces are small"
+        ]
+
     def to_json(self) -> dict[str, Any]:
         """What a model file keeps of it, beside the recipe."""
-        return {"kind": self.kind, "frame": self.frame._asdict()}
+        return {"kind": self.kind, "frame": self.frame._asdict(), "is_mostly_face": self.is_mostly_face}
 
-    def for_gallery(self, faces: Pixels, shapes: Ints, cut: Flags) -> "Aligner":
+    def for_gallery(self, faces: Pixels, shapes: Ints, cut: Flags, holds: Holds) -> "Aligner":
         """The aligner that makes further pictures match these enrolled faces."""
         return self
 
     def faces(
         self, source: Source, most: int | None = None, colour: ColourFormat | None = None
     ) -> list[Face]:
-        """At least one, the main face first."""
-        picture = open_picture(source)
+        """A probe's faces: at least one, the main face first."""
+        return self.faces_of_each([Opened(source, open_picture(source))], most, colour)[0]
 
-        @cache
-        def find() -> list[Detection]:
-            return self.detector.find_to_recognise(picture.image, main_only=most == 1)
-
-        if not self._is_photo(picture, find) or not (found := find()):
-            wants_landmarks = colour is not None and colour.by_landmarks and self.kind != "whole"
-            main, others = self.whole(picture, colour, find() if wants_landmarks else None), []
-        else:
-            main = self.cut(picture, found[0], colour, is_main=main_face_is_clear(found, picture.image.size))
-            others = [self.cut(picture, each, colour) for each in found[1:most]]
-        return [main._replace(thumbnail=thumbnail(picture.image)), *others]
+    def faces_of_each(
+        self, batch: Sequence[Opened], most: int | None, colour: ColourFormat | None, enrolling: bool = False
+    ) -> list[list[Face]]:
+        """As `faces`, but quicker. If `enrolling`, the main face is followed by the other sizeable ones."""
+        results = []
+        ready = self._without_search([each.picture for each in batch], colour, enrolling)
+        for opened, face in zip(batch, ready, strict=True):
+            main, *others = [face] if face else self._searched(opened, most, colour, enrolling)
+            results.append([main._replace(thumbnail=thumbnail(opened.picture.image)), *others])
+        return results
 
     def faces_found(
         self, picture: Decoded, found: list[Detection], colour: ColourFormat | None
     ) -> list[Face]:
         """A face for each of the caller's detections."""
-        if self.kind != PhotoAligner.kind and len(found) == 1 and not is_photo(picture.image, found):
-            return [self.whole(picture, colour, found if colour and colour.by_landmarks else None)]
+        if len(found) == 1 and (face := self._as_one_face(picture, found, colour, enrolling=False)):
+            return [face]
         return [self.cut(picture, each, colour) for each in found]
 
     def may_enrol_whole(self, pictures: Pixels, shapes: Ints) -> Flags:
@@ -107,19 +120,20 @@ class Aligner:
     def whole(
         self, picture: Decoded, colour: ColourFormat | None = None, found: list[Detection] | None = None
     ) -> Face:
-        """`found` is the result of a search for landmarks, if there was one."""
+        """`found` is the result of a search, if there was one. It serves a network that wants landmarks."""
         image = picture.image
         grey = image if image.mode == "L" else image.convert("L")
         resized = grey if grey.size == self.size else grey.resize(self.size, Image.Resampling.BILINEAR)
         pixels = np.frombuffer(resized.tobytes(), np.uint8).reshape(self.size[::-1])
-        face = Face(pixels, picture.full_size, _mean_colour(image), detected=bool(found))
+        face = Face(pixels, picture.full_size, _mean_colour(image))
         if colour is None:
             return face
-        if found is None:
+        if found is None or not colour.by_landmarks:
             return face._replace(in_colour=_resized_in_colour(image, colour.size))
         from facetui.engine.alignment.landmarks import align
 
-        return face._replace(in_colour=align(image, found[0].landmarks if found else None, colour.size))
+        in_colour = align(image, found[0].landmarks if found else None, colour.size)
+        return face._replace(in_colour=in_colour, detected=bool(found))
 
     def cut(
         self, picture: Decoded, found: Detection, colour: ColourFormat | None = None, is_main: bool = False
@@ -145,8 +159,46 @@ class Aligner:
             in_colour=in_colour,
         )
 
-    def _is_photo(self, picture: Decoded, find: Find) -> bool:
-        return False
+    def _without_search(
+        self, pictures: Sequence[Decoded], colour: ColourFormat | None, enrolling: bool
+    ) -> list[Face | None]:
+        """Each picture as one face, or None where it has to be searched."""
+        return [self.whole(picture, colour) for picture in pictures]
+
+    def _as_one_face(
+        self, picture: Decoded, found: list[Detection], colour: ColourFormat | None, enrolling: bool
+    ) -> Face | None:
+        """The picture as one face, or None if those that were `found` in it are simply to be cut out."""
+        return None if is_photo(picture.image, found) else self.whole(picture, colour, found)
+
+    def _searched(
+        self, opened: Opened, most: int | None, colour: ColourFormat | None, enrolling: bool
+    ) -> list[Face]:
+        picture = opened.picture
+        found = self.detector.find_to_recognise(picture.image, main_only=most == 1)
+        if found and (face := self._as_one_face(picture, found, colour, enrolling)):
+            return [face]
+        faces = self._cut_all(picture, found[:most], colour, found)
+        is_short_of_detail = not found or any(each.pose.side < _DETAIL for each in found[:most])
+        if is_short_of_detail and (larger := _decoded_larger(opened)):
+            again = self.detector.find_to_recognise(larger.image, main_only=most == 1)
+            finer = self._cut_all(larger, again[:most], colour, again)
+            if found and found[0].pose.side >= _DETAIL:  # it stays as it would be enrolled
+                faces = [faces[0], *_other_than(faces[0], finer or faces)]
+            elif again:
+                faces, found = finer, again
+        if not faces:
+            return [self.whole(picture, colour, [])]
+        if enrolling and any(each.pose.side >= _SIZEABLE * found[0].pose.side for each in found[1:]):
+            others = _other_than(faces[0], self._searched(opened, _MOST_CANDIDATES + 1, colour, False))
+            faces += [each for each in others if each.shape[0] >= _SIZEABLE * faces[0].shape[0]]
+        return faces
+
+    def _cut_all(
+        self, picture: Decoded, wanted: list[Detection], colour: ColourFormat | None, found: list[Detection]
+    ) -> list[Face]:
+        is_clear = main_face_is_clear(found, picture.image.size)
+        return [self.cut(picture, each, colour, is_clear and n == 0) for n, each in enumerate(wanted)]
 
 
 @dataclass(frozen=True)
@@ -164,57 +216,34 @@ class PhotoAligner(Aligner):
     def may_enrol_whole(self, pictures: Pixels, shapes: Ints) -> Flags:
         return np.zeros(len(pictures), bool)
 
-    def _is_photo(self, picture: Decoded, find: Find) -> bool:
-        return True
+    def _without_search(
+        self, pictures: Sequence[Decoded], colour: ColourFormat | None, enrolling: bool
+    ) -> list[Face | None]:
+        return [None] * len(pictures)
+
+    def _as_one_face(
+        self, picture: Decoded, found: list[Detection], colour: ColourFormat | None, enrolling: bool
+    ) -> Face | None:
+        return None
 
 
-@dataclass(frozen=True)
-class CropAligner(Aligner):
-    """Leaves ready-made crops alone, and cuts a photo's faces to match them."""
+def _decoded_larger(opened: Opened) -> Decoded | None:
+    """A JPEG that was decoded small, again at its full size, or at half of a very large one."""
+    source, (image, (width, height)) = opened
+    shrink = 1 if width * height <= _MOST_PIXELS else 2
+    if image.width >= width // shrink:
+        return None
+    return open_picture(source, (width // shrink, height // shrink))
 
-    examples: Pixels  # some of the crops
-    aspect: float
-    usual_shapes: frozenset[tuple[int, int]]  # a picture of one of these is a crop without looking
-    stored_frame: Frame | None = None
 
-    kind = "crops"
-
-    @classmethod
-    def like(cls, aligner: Aligner, faces: Pixels, shapes: Ints, cut: Flags) -> Self:
-        """With the settings of `aligner`, and learning from those faces that came ready-made."""
-        crops = np.flatnonzero(~cut)
-        examples = evenly(crops if len(crops) else np.arange(len(faces)), _EXAMPLES)
-        aspect = float(np.mean(shapes[examples, 0] / shapes[examples, 1]))
-        small = shapes[crops][shapes[crops].max(axis=1) <= TRUSTED]
-        usual = frozenset(map(tuple, np.unique(small, axis=0).tolist()))
-        return cls(aligner.size, aligner.detector_name, aligner.provider, faces[examples], aspect, usual)
-
-    @cached_property
-    def frame(self) -> Frame:
-        return self.stored_frame or learn_frame(self.examples, self.aspect, self.detector)
-
-    def for_gallery(self, faces: Pixels, shapes: Ints, cut: Flags) -> Aligner:
-        return self.like(self, faces, shapes, cut)
-
-    def may_enrol_whole(self, pictures: Pixels, shapes: Ints) -> Flags:
-        """The cut is relaxed so that the crops pass: they may be of a kind that the detector never saw."""
-        shows = np.array([tuple(shape) in self.usual_shapes for shape in shapes.tolist()], bool)
-        if not shows.all():
-            from facetui.engine.detection.trained import face_likeness
-
-            low = np.sort(face_likeness(self.examples))[len(self.examples) // 4]
-            shows[~shows] = face_likeness(pictures[~shows]) >= min(_NO_FACE, low + _NO_FACE)
-        return shows
-
-    def _is_photo(self, picture: Decoded, find: Find) -> bool:
-        if picture.full_size in self.usual_shapes or max(picture.full_size) <= THUMBNAIL:
-            return False
-        from facetui.engine.detection.trained import face_likeness
-
-        # A glance at the whole picture spares most crops the search for a face.
-        if face_likeness(self.whole(picture).pixels[None])[0] >= _PLAINLY_A_CROP:
-            return False
-        return is_photo(picture.image, find())
+def _other_than(main: Face, faces: list[Face]) -> list[Face]:
+    """Those of another search's cut `faces` that are not the `main` face again."""
+    assert main.box
+    return [
+        face._replace(is_main=False)
+        for face in faces
+        if (box := face.box) and not main.box.holds(box.x + box.width / 2, box.y + box.height / 2)
+    ]
 
 
 def unsquash(face: Pixels, aspect: float) -> Pixels:

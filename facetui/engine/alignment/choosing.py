@@ -1,68 +1,133 @@
-"""Choosing the aligner: for a data set by looking at its pictures, and for a model from what it stored."""
+"""Choosing the aligner: for a data set by looking at its pictures, and for a model from what it stored.
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+A data set stays whole if its pictures are faces and little else. docs/data.md states the rule.
+"""
+
+import math
+import random
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from itertools import islice
+from statistics import median_low
+from typing import Any, NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from facetui.engine.alignment.aligners import THUMBNAIL, Aligner, CropAligner, PhotoAligner
+from facetui.engine.alignment.aligners import Aligner, Face, Holds, PhotoAligner
+from facetui.engine.alignment.crop_aligner import TURNED, CropAligner
 from facetui.engine.alignment.cutting import Frame, is_photo
+from facetui.engine.alignment.likeness import layouts, mean_correlation
 from facetui.engine.core.arrays import Flags, Ints, Pixels
-from facetui.engine.core.sampling import evenly
 from facetui.engine.data.images import Decoded, ImageError, open_picture
 from facetui.engine.data.samples import Source
+from facetui.engine.detection.registry import open_detector
 
-_VOTERS = 7  # pictures, to tell photos from crops
-_SAMPLE = 24
+_SAMPLE = 32
+_UNANIMOUS = 6  # pictures that all show a small face, or all an overflowing one, settle a larger set
+_LEAST_FOUND = 1 / 4  # of the pictures: fewer faces than this may be false alarms
+_OVERFLOWING = 1.2  # the area of a face's square over its picture's
+# Whole pictures correlate by 0.48 in AT&T's studio portraits, and by 0.13 to 0.27 in close-ups from the web.
+_ALIKE = 0.35
+_ALIKE_ERROR = 0.5  # over the root of the count: how far a sample's mean correlation may stray
+_PLAIN = 0.17  # `_backdrop_contrast` is about 0.08 in those portraits, and 0.2 to 0.5 in the close-ups
+_SMALL_SIDE = 48
+
+
+class _Surveyed(NamedTuple):
+    """One picture of the sample."""
+
+    whole: Face
+    small: Image.Image  # grey
+    share: float | None  # the area of its main face's square over its own; None if no face was found
+    is_photo: bool  # its face is small, or not upright
+
+    @property
+    def overflows(self) -> bool:
+        return self.share is not None and self.share >= _OVERFLOWING and not self.is_photo
 
 
 def choose_aligner(pictures: Sequence[Source], crop: str, whole: Aligner) -> Aligner:
     """For pictures that are to be learnt from. `whole` has the settings, and `crop` is the option."""
     photos = PhotoAligner(whole.size, whole.detector_name, whole.provider)
-    if crop != "auto":
-        return photos if crop == "always" else whole
-    votes = [_is_photo(each, whole) for each in _readable(pictures, _VOTERS)]
-    if votes.count(True) > votes.count(False):
+    if crop == "always":
         return photos
-    if not (decoded := _readable(pictures, _SAMPLE)):
+    decoded = _sample(pictures)
+    sample = [_survey(each, whole) for each in islice(decoded, _UNANIMOUS)]
+    is_plain = all(each.is_photo for each in sample) or all(each.overflows for each in sample)
+    if not is_plain:
+        sample += [_survey(each, whole) for each in decoded]
+    if not sample:
         return whole
-    sample = [whole.whole(each) for each in decoded]
-    faces, shapes = np.array([face.pixels for face in sample]), np.array([face.shape for face in sample])
-    usual, count = Counter(face.shape for face in sample).most_common(1)[0]
-    if 2 * count > len(sample):
-        return CropAligner.like(whole, faces, shapes, np.array([face.shape != usual for face in sample]))
-    are_photos = np.array([_is_photo(each, whole) for each in decoded])
-    return replace(CropAligner.like(whole, faces, shapes, are_photos), usual_shapes=frozenset())
+    with_face = [each for each in sample if each.share is not None]
+    has_faces = len(with_face) >= _LEAST_FOUND * len(sample)
+    large = [each for each in with_face if not each.is_photo]
+    is_mostly_face = has_faces and 2 * len(large) >= len(with_face)
+    if crop == "never":
+        return replace(whole, is_mostly_face=is_mostly_face)
+    if has_faces and not (is_mostly_face and _are_crops(large)):
+        return photos
+    faces = [each.whole for each in sample if not each.is_photo] + [whole.whole(each) for each in decoded]
+    pixels, shapes = np.array([face.pixels for face in faces]), np.array([face.shape for face in faces])
+    return CropAligner.like(
+        replace(whole, is_mostly_face=has_faces), pixels, shapes, np.zeros(len(faces), bool)
+    )
 
 
 def restore_aligner(
-    stored: Mapping[str, Any], whole: Aligner, faces: Pixels, shapes: Ints, cut: Flags
+    stored: Mapping[str, Any], whole: Aligner, faces: Pixels, shapes: Ints, cut: Flags, holds: Holds
 ) -> Aligner:
     """The aligner whose `to_json` gave `stored`, for its gallery. Anything else is a ValueError."""
     frame = Frame(**stored["frame"]) if "frame" in stored else None
     if frame and not (np.isfinite(frame).all() and min(frame.width, frame.height) > 0):
         raise ValueError("its aligner's frame is no rectangle")
+    whole = replace(whole, is_mostly_face=bool(stored.get("is_mostly_face", True)))
     match stored["kind"]:
         case Aligner.kind:
             return whole
         case PhotoAligner.kind if frame:
             return PhotoAligner(whole.size, whole.detector_name, whole.provider, frame)
         case CropAligner.kind:
-            return replace(CropAligner.like(whole, faces, shapes, cut), stored_frame=frame)
+            aligner = CropAligner.like(whole, faces, shapes, cut, holds)
+            return replace(aligner, stored_frame=frame, realigns=bool(stored.get("realigns", False)))
     raise ValueError(f"it names no aligner, but {stored['kind']!r}")
 
 
-def _readable(pictures: Sequence[Source], most: int) -> list[Decoded]:
-    decoded = []
-    for index in evenly(np.arange(len(pictures)), most):
+def _sample(pictures: Sequence[Source]) -> Iterator[Decoded]:
+    """Drawn at random, since even steps could meet the same pose of every person."""
+    for index in random.Random(0).sample(range(len(pictures)), min(len(pictures), _SAMPLE)):
         with suppress(ImageError):
-            decoded.append(open_picture(pictures[index]))
-    return decoded
+            yield open_picture(pictures[index])
 
 
-def _is_photo(picture: Decoded, aligner: Aligner) -> bool:
-    image = picture.image
-    return max(image.size) > THUMBNAIL and is_photo(image, aligner.detector.find_to_recognise(image, True))
+def _survey(picture: Decoded, whole: Aligner) -> _Surveyed:
+    """The built-in detector looks whatever the recipe, so that every method meets the same decision."""
+    image = picture.image.convert("L")
+    small = image.resize((_SMALL_SIDE, _SMALL_SIDE), Image.Resampling.BILINEAR)
+    found = open_detector("trained").find_to_recognise(image, main_only=True)
+    if not found:
+        return _Surveyed(whole.whole(picture), small, None, is_photo=False)
+    pose = found[0].pose
+    share = pose.side**2 / (image.width * image.height)
+    return _Surveyed(whole.whole(picture), small, share, is_photo(image, found) or abs(pose.tilt) > TURNED)
+
+
+def _are_crops(sample: list[_Surveyed]) -> bool:
+    """Of pictures whose faces are large and upright."""
+    if 2 * sum(each.overflows for each in sample) >= len(sample):
+        return True
+    if len(sample) > 1:
+        lead = mean_correlation(layouts(each.small for each in sample)) - _ALIKE
+        if abs(lead) > _ALIKE_ERROR / math.sqrt(len(sample)):
+            return lead > 0
+    return median_low(_backdrop_contrast(each.small) for each in sample) < _PLAIN
+
+
+def _backdrop_contrast(small: Image.Image) -> float:
+    """The median deviation of the pixels around the head, over the standard deviation of all the pixels."""
+    pixels = np.asarray(small, np.float32)
+    down, across = (np.mgrid[:_SMALL_SIDE, :_SMALL_SIDE] + 0.5) / _SMALL_SIDE - 0.5
+    is_beside_head, is_above_shoulders = np.hypot(across / 0.54, down / 0.58) > 1, down < 0.3
+    backdrop = pixels[is_beside_head & is_above_shoulders]
+    return float(np.median(np.abs(backdrop - np.median(backdrop))) / (pixels.std() + 1))

@@ -52,6 +52,10 @@ class Audit:
             Counter(f"{width}x{height}" for width, height in self.faces.shapes.tolist()).most_common()
         )
 
+    @property
+    def notes(self) -> list[str]:
+        return [*self.dataset.notes, *self.picture_set.extractor.aligner.notes]
+
     def to_json(self) -> dict[str, Any]:
         images, names = self.picture_set.images, self.picture_set.names
         return {
@@ -70,7 +74,7 @@ class Audit:
                 {"image": images[picture], "person": names[picture], "looks_like": names[lookalike]}
                 for picture, _, lookalike in self.suspects
             ],
-            "notes": list(self.dataset.notes),
+            "notes": self.notes,
         }
 
 

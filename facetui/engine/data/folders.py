@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetui.engine.core.files import explained
+from facetui.engine.data.conditions import are_conditions, are_occasions, files_are_people, shared_names
 from facetui.engine.data.names import guess_person, is_hidden, may_be_picture, natural_key, person_name
 from facetui.engine.data.sources import archive_at
 
@@ -109,15 +110,31 @@ def roles(tree: Tree, notes: list[str], top: Place = ()) -> Iterator[tuple[Place
             "to keep them apart, give one as DATASET and another as --test"
         )
     elif not wrappers and not any((*top, name) in tree for name in branches):
-        notes.append(
-            f"the folders at the top, such as {min(branches, key=natural_key)}, were taken for people though "
-            "they hold only folders; if the people are one level down, use --person '([^/]+)/[^/]+$'"
-        )
+        wrappers = _conditions_above_people(branches, len(top) + 1, notes)
+    elif not wrappers and files_are_people({name: tree.get((*top, name), []) for name in branches}, notes):
+        yield from ((place, Role.FLAT) for place in tree if place != top)
+        return
     for name, branch in branches.items():
         if name in wrappers:
             yield from roles(branch, notes, (*top, name))
         else:
             yield from ((place, Role.STRAY if wrappers else person_name(name) or name) for place in branch)
+
+
+def _conditions_above_people(branches: dict[str, Tree], depth: int, notes: list[str]) -> list[str]:
+    """Of folders that hold only folders: all of them if the people are one level down, and else none."""
+    inner = [{place[depth] for place in branch} for branch in branches.values()]
+    if are_occasions(set().union(*inner)):
+        return []
+    example = min(branches, key=natural_key)
+    if are_conditions(branches) and shared_names(inner):
+        notes.append(f"the folders at the top, such as {example}, were taken for conditions and not people")
+        return list(branches)
+    notes.append(
+        f"the folders at the top, such as {example}, were taken for people though "
+        "they hold only folders; if the people are one level down, use --person '([^/]+)/[^/]+$'"
+    )
+    return []
 
 
 def _splits(branches: dict[str, Tree]) -> list[str]:

@@ -4,11 +4,17 @@ import re
 from pathlib import PureWindowsPath
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.data.table import Row, find_header, line_error
+from facetui.engine.data.table import Row, find_header, line_error, quoted
 
 _PATH_TITLES = "path,file path,image path,img path,file,file name,image,image file,img,picture,photo"
 _PERSON_TITLES = "person,person name,identity,subject,name,full name,label,class,who,person id,subject id,id"
 TITLES = {"path": _PATH_TITLES.split(","), "person": _PERSON_TITLES.split(",")}
+_PATH_WORD = re.compile(r"(?i)path|file|image|img|picture|photo")
+_PERSON_WORD = re.compile(
+    r"(?i)(person|people|identity|subject|label|class|who|employee|staff|student|member|user|participant|patient"
+    r"|client|customer|speaker|actor|player|celeb|celebrity|individual|target|surname)"
+    r"s?[ _-]?(id|name|no|number)?"
+)
 
 
 def find_person_column(
@@ -40,6 +46,14 @@ def find_person_column(
         person = min(filled, key=lambda at: (at < paths, abs(at - paths)), default=None)
         if person is None:
             return None
+        title = header.cell(person).strip("#_ ")
+        if title and _PATH_WORD.search(header.cell(paths)) and not _PERSON_WORD.fullmatch(title):
+            raise line_error(
+                path,
+                header,
+                f"cannot tell which column holds the people; if it is {quoted(title)}, title it `person`, "
+                "or else take them from the paths with --person REGEX",
+            )
         if len(filled) > 1:
             notes.append(
                 f"the people were taken from column {person + 1}; a header can name another `person`"

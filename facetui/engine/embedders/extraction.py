@@ -1,26 +1,27 @@
 """From pictures to embedded faces: decode, detect, align and embed, on all the cores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import NamedTuple
 
 import numpy as np
 
-from facetui.engine.alignment.aligners import Aligner, Face
+from facetui.engine.alignment.aligners import Aligner, Face, Opened
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_chunks
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.duplicates import SIDE
-from facetui.engine.data.images import Decoded, ImageError
+from facetui.engine.data.images import Decoded, ImageError, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
 from facetui.engine.embedders.faces import Faces, face_ids, is_flat, no_embeddings
 from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
 
 _BATCH = 32  # faces in one call of an embedder, at most
+_BATCH_PIXELS = 1e6  # decoded pictures wait to be aligned together only up to this
 
 
 class Place(NamedTuple):
@@ -63,15 +64,19 @@ class Extractor:
         return self.aligner.whole(picture, self.embedder.colour)
 
     def extract(
-        self, pictures: Sequence[Source], most: int | None, progress: Progress = silent
+        self,
+        pictures: Sequence[Source],
+        most: int | None,
+        progress: Progress = silent,
+        enrolling: bool = False,
     ) -> Extraction:
-        """Up to `most` faces of each picture, in order."""
+        """Up to `most` faces of each picture, in order. For `enrolling`, see `Aligner.faces_of_each`."""
         size = self.aligner.size
         needed = 3 * len(pictures) * size.width * size.height
         require_memory(needed, f"holding {len(pictures):,} faces of {size}", "use a smaller --size")
 
         def align(chunk: slice) -> _Aligned:
-            return self._align_each(pictures, chunk, most)
+            return self._align_each(pictures, chunk, most, enrolling)
 
         def embed(aligned: _Aligned) -> Extraction:
             faces, places, unread = aligned
@@ -121,17 +126,37 @@ class Extractor:
             usable=usable & ~blank,
         )
 
-    def _align_each(self, pictures: Sequence[Source], chunk: slice, most: int | None) -> _Aligned:
+    def _align_each(
+        self, pictures: Sequence[Source], chunk: slice, most: int | None, enrolling: bool
+    ) -> _Aligned:
         aligned = _Aligned([], [], [])
-        for index in range(chunk.start, chunk.stop):
-            try:
-                faces = self.align(pictures[index], most)
-            except ImageError as error:
-                aligned.unread.append(Skipped(str(error.path), error.reason))
-            else:
+        for batch in _opened_batches(pictures, chunk, aligned.unread):
+            results = self.aligner.faces_of_each(list(batch.values()), most, self.embedder.colour, enrolling)
+            for index, faces in zip(batch, results, strict=True):
                 aligned.faces.extend(faces)
                 aligned.places.extend(Place(index, face.box, face.is_main) for face in faces)
         return aligned
+
+
+def _opened_batches(
+    pictures: Sequence[Source], chunk: slice, unread: list[Skipped]
+) -> Iterator[dict[int, Opened]]:
+    """The chunk's pictures by index. Those that cannot be read are added to `unread`."""
+    batch: dict[int, Opened] = {}
+    pixels = 0
+    for index in range(chunk.start, chunk.stop):
+        try:
+            picture = open_picture(pictures[index])
+        except ImageError as error:
+            unread.append(Skipped(str(error.path), error.reason))
+            continue
+        batch[index] = Opened(pictures[index], picture)
+        pixels += picture.image.width * picture.image.height
+        if pixels >= _BATCH_PIXELS:
+            yield batch
+            batch, pixels = {}, 0
+    if batch:
+        yield batch
 
 
 def embed_all(embedder: Embedder, faces: Pixels) -> Embeddings:

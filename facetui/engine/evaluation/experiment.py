@@ -80,11 +80,13 @@ class Experiment:
             return evaluate_pairs(picture_set, self.protocol, recipe, self.origin(picture_set), progress)
         faces, names, splits = picture_set.faces, picture_set.names, self.splits(picture_set)
         tally = Tally(picture_set.catalogue, sum(len(each.tested) for each in splits) * picture_set.people)
+        choices: list[str] = []
         first, training, querying = None, 0.0, 0.0
         for number, split in enumerate(splits):
             step = round_progress(progress, "Split", number, len(splits))
             started = perf_counter()
-            gallery = Gallery.of(faces, names, enrolled := split.enrolled)
+            gallery, replaced = picture_set.gallery(recipe, enrolled := split.enrolled)
+            choices += replaced
             monitor = _monitor(gallery, picture_set, split.tested, on_epoch) if first is None else None
             model = train(gallery, recipe, picture_set.extractor, step, monitor)
             training += perf_counter() - started + len(gallery.faces) * picture_set.seconds_to_embed
@@ -93,7 +95,9 @@ class Experiment:
             first = first or model
         assert first is not None
         rankings = tally.rankings()
-        notes = (*picture_set.notes(self.protocol), *first.notes, *tally.notes())
+        notes = tuple(
+            dict.fromkeys([*picture_set.notes(self.protocol), *choices, *first.notes, *tally.notes()])
+        )
         return Evaluation(
             recipe.label,
             self.origin(picture_set),

@@ -19,7 +19,10 @@ from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool
+from facetui.engine.recognition.bystanders import gallery_of
+from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.loading import Loaded
+from facetui.engine.recognition.recipe import Recipe
 
 _ALIKE = 0.8  # the edge correlation below which two cut faces are not from copies of one photo
 
@@ -48,6 +51,12 @@ class PictureSet:
     def seconds_to_embed(self) -> float:
         """For one face. A method's times include it, though each face is embedded only once."""
         return sum(loaded.embedding_seconds for loaded in self.parts) / len(self.faces)
+
+    def gallery(self, recipe: Recipe, enrolled: Ints) -> tuple[Gallery, list[str]]:
+        """Of the `enrolled` pictures, with notes on those whose main face is not their person's."""
+        candidates, embedder = self.parts[0].candidates, self.extractor.embedder
+        gallery, replaced = gallery_of(self.faces, self.names, candidates, recipe, embedder, enrolled)
+        return gallery, list(replaced.values())
 
     def embedded_by(self, embedder: Embedder, progress: Progress) -> "PictureSet":
         """With the embeddings of another embedder of grey faces."""
@@ -135,5 +144,7 @@ class PictureSet:
         return pairs, identities(pairs, self.names)
 
     def notes(self, protocol: Protocol) -> list[str]:
-        notes = [note for loaded in self.parts for note in loaded.dataset.notes]
+        notes = [
+            note for loaded in self.parts for note in loaded.dataset.notes
+        ] + self.extractor.aligner.notes
         return notes if protocol.pairs else notes + self.pool.notes(protocol)

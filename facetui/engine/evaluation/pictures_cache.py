@@ -33,7 +33,7 @@ class PicturesCache:
             found = sets[grey].embedded_by(embedder, progress)
         else:
             loaded = load(self.dataset, recipe, progress, embedder)
-            tested = [load_like(self.test, loaded.extractor, progress)] if self.test else []
+            tested = [load_like(self.test, loaded.extractor_for_probes(), progress)] if self.test else []
             found = PictureSet([loaded, *tested])
         if embedder.colour is None and grey is not None:
             self._sets.pop(grey, None)

@@ -106,7 +106,7 @@ def _curve(
     spaces = []
     share = _EXACT / (sum(len(each.tested) for each in splits) * len(splits[0].enrolled))
     for number, split in enumerate(splits):
-        gallery = Gallery.of(picture_set.faces, picture_set.names, split.enrolled)
+        gallery, _ = picture_set.gallery(recipe, split.enrolled)
         space = fit_face_space(gallery.faces, recipe, progress)
         if space.obstacle:
             raise FacetuiError(space.obstacle)

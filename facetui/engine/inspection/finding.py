@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
-from facetui.engine.alignment.aligners import Aligner, CropAligner, Face
+from facetui.engine.alignment.aligners import Aligner, Face
+from facetui.engine.alignment.crop_aligner import CropAligner
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.images import Decoded, open_picture

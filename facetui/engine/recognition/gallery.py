@@ -7,11 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from facetui.engine.alignment.aligners import Aligner
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.duplicates import under_two_names
 from facetui.engine.data.labels import label
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import Faces, face_ids
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,18 @@ class Gallery:
 
     def holds(self, faces: Faces) -> Flags:
         """Whether each of `faces` is identical to an enrolled one."""
+        return self._holds_ids(faces.ids)
+
+    def holds_pixels(self, faces: Pixels) -> Flags:
+        return self._holds_ids(face_ids(faces))
+
+    def fitted(self, aligner: Aligner) -> Aligner:
+        """`aligner`, set to make further pictures match these faces."""
+        return aligner.for_gallery(self.faces, self.enrolled.shapes, self.enrolled.cut, self.holds_pixels)
+
+    def _holds_ids(self, ids: Ints) -> Flags:
         known = self._sorted_ids
-        held: Flags = known[np.searchsorted(known, faces.ids).clip(max=len(known) - 1)] == faces.ids
+        held: Flags = known[np.searchsorted(known, ids).clip(max=len(known) - 1)] == ids
         return held
 
     @cached_property

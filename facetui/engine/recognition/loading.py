@@ -1,23 +1,27 @@
 """A recipe's pipeline, and a data set's pictures put through it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from facetui.engine.alignment.aligners import Aligner, PhotoAligner
 from facetui.engine.alignment.choosing import choose_aligner
+from facetui.engine.alignment.crop_aligner import CropAligner
 from facetui.engine.core.arrays import Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.images import ImageError
-from facetui.engine.embedders.extraction import Extractor, Place, embedded_again
+from facetui.engine.embedders.extraction import Extraction, Extractor, Place, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
 from facetui.engine.embedders.registry import open_registered
 from facetui.engine.embedders.remembering import Memories, Remembering, shared_memories
+from facetui.engine.recognition.bystanders import Candidates
+from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.recipe import Recipe
 
 
@@ -32,6 +36,7 @@ class Loaded:
     unread: list[Skipped]
     thumbnails: Pixels  # (faces, side, side): the whole pictures, by which copies are told
     embedding_seconds: float
+    candidates: Candidates | None = None  # of pictures that may be enrolled
 
     @cached_property
     def rows(self) -> Ints:
@@ -68,11 +73,28 @@ class Loaded:
             Skipped(self.images[n], why) for why, flags in problems.items() for n in np.flatnonzero(flags)
         ]
 
+    def doubts_beside(self, replaced: Collection[str]) -> list[Skipped]:
+        """Without the pictures whose main face was `replaced` by another."""
+        return [each for each in self.doubts if each.path not in replaced]
+
     def embedded_by(self, embedder: Embedder, progress: Progress) -> "Loaded":
         """With the embeddings of another embedder of grey faces. Nothing is decoded."""
         faces, seconds = embedded_again(self.faces, embedder, progress)
         extractor = replace(self.extractor, embedder=embedder)
-        return replace(self, faces=faces, extractor=extractor, embedding_seconds=seconds)
+        candidates = self.candidates
+        if candidates is not None:
+            candidates = candidates._replace(faces=embedded_again(candidates.faces, embedder)[0])
+        return replace(
+            self, faces=faces, extractor=extractor, embedding_seconds=seconds, candidates=candidates
+        )
+
+    def extractor_for_probes(self) -> Extractor:
+        """That of a model which has enrolled all of these faces."""
+        if not isinstance(self.extractor.aligner, CropAligner) or not self.faces.usable.any():
+            return self.extractor
+        return replace(
+            self.extractor, aligner=Gallery.of(self.faces, self.names).fitted(self.extractor.aligner)
+        )
 
 
 def open_embedder(recipe: Recipe) -> Embedder:
@@ -111,15 +133,64 @@ def load(
     """Decode a data set that is to be learnt from. Its pictures decide the aligner."""
     embedder = embedder or open_embedder(recipe)
     aligner = choose_aligner(sources(dataset), recipe.crop, whole_aligner(recipe))
-    return load_like(dataset, Extractor(aligner, embedder), progress)
+    return load_to_enrol(dataset, Extractor(aligner, embedder), progress)
+
+
+def load_to_enrol(
+    dataset: Dataset, extractor: Extractor, progress: Progress = silent, gallery: Gallery | None = None
+) -> Loaded:
+    """Decode pictures that are to join `gallery`, or to start one."""
+    pictures = sources(dataset)
+    loaded = _loaded(dataset, extractor, extractor.extract(pictures, 1, progress, enrolling=True))
+    faces = loaded.faces
+    crops = np.flatnonzero(~faces.cut & faces.usable)
+    if not (isinstance(extractor.aligner, CropAligner) and faces.cut.any() and len(crops)):
+        return loaded
+    # Photos among crops are cut again, now that all the crops that decide their frame are known.
+    ready, names = faces[crops], [loaded.names[row] for row in crops.tolist()]
+    if gallery is not None:
+        ready, names = Faces.joined([gallery.enrolled, ready]), [*gallery.names, *names]
+    extractor = replace(extractor, aligner=Gallery.of(ready, names).fitted(extractor.aligner))
+    photos = loaded.rows[faces.cut].tolist()
+    again = extractor.extract([pictures[each] for each in photos], 1, progress, enrolling=True)
+    if again.faces is None or again.unread:
+        raise nothing_readable(dataset, again.unread)
+    whole = np.flatnonzero(~faces.cut)
+    places = [loaded.places[row] for row in whole.tolist()]
+    places += [place._replace(picture=photos[place.picture]) for place in again.places]
+    order = np.argsort([place.picture for place in places], kind="stable")
+    merged = Extraction(
+        Faces.joined([faces[whole], again.faces])[order],
+        [places[each] for each in order.tolist()],
+        loaded.unread,
+        loaded.thumbnails,
+        loaded.embedding_seconds,
+    )
+    return _loaded(dataset, extractor, merged)
 
 
 def load_like(dataset: Dataset, extractor: Extractor, progress: Progress = silent) -> Loaded:
-    """Decode a data set to match faces that are already there."""
-    faces, places, unread, thumbnails, seconds = extractor.extract(sources(dataset), 1, progress)
+    """Decode probes to match faces that are already there."""
+    return _loaded(dataset, extractor, extractor.extract(sources(dataset), 1, progress))
+
+
+def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> Loaded:
+    """Each picture's first face is its main one, and any further ones are candidates."""
+    faces, places, unread, thumbnails, seconds = extraction
     if faces is None:
         raise nothing_readable(dataset, unread)
-    return Loaded(dataset, faces, places, extractor, unread, thumbnails, seconds)
+    is_first = np.diff([place.picture for place in places], prepend=-1) > 0
+    if is_first.all():
+        return Loaded(dataset, faces, places, extractor, unread, thumbnails, seconds)
+    others = list(compress(places, ~is_first))
+    candidates = Candidates(
+        faces[~is_first],
+        np.cumsum(is_first)[~is_first] - 1,
+        [place.box for place in others if place.box],
+        [dataset.samples[place.picture].path for place in others],
+    )
+    mains = list(compress(places, is_first))
+    return Loaded(dataset, faces[is_first], mains, extractor, unread, thumbnails, seconds, candidates)
 
 
 def nothing_readable(dataset: Dataset, skipped: Sequence[Skipped]) -> FacetuiError:

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from facetui.engine.alignment.aligners import Aligner, CropAligner, PhotoAligner
+from facetui.engine.alignment.aligners import Aligner, PhotoAligner
+from facetui.engine.alignment.crop_aligner import CropAligner
 from facetui.engine.embedders.faces import face_ids, no_embeddings
 from facetui.engine.recognition.container import Arrays
 from facetui.engine.recognition.projections.gradient import constant_for

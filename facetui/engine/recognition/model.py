@@ -101,7 +101,7 @@ class Model:
     @property
     def notes(self) -> list[str]:
         """What a user should know before trusting it."""
-        notes, recipe, cut = [], self.recipe, self.gallery.enrolled.cut
+        notes, recipe, cut = self.aligner.notes, self.recipe, self.gallery.enrolled.cut
         if recipe.components and recipe.components > (kept := len(self.space.eigenfaces)):
             notes.append(f"--components {recipe.components} was reduced to {kept}, the rank of the faces")
         if not self.calibrated.supported and recipe.threshold is None:
@@ -202,7 +202,7 @@ def _trained(
     fitted = fit_projection(training)
     return Model(
         recipe,
-        aligner.for_gallery(faces.pixels, faces.shapes, faces.cut),
+        gallery.fitted(aligner),
         gallery,
         fitted.matcher,
         calibrate(fitted, training),

@@ -169,7 +169,14 @@ def _assemble(recipe: Recipe, header: dict[str, Any], arrays: Arrays) -> Model:
         raise ValueError("a threshold is not a number")
     return Model(
         recipe,
-        restore_aligner(header["aligner"], whole_aligner(recipe), faces.pixels, faces.shapes, faces.cut),
+        restore_aligner(
+            header["aligner"],
+            whole_aligner(recipe),
+            faces.pixels,
+            faces.shapes,
+            faces.cut,
+            gallery.holds_pixels,
+        ),
         gallery,
         _matcher(recipe, gallery, space, arrays),
         thresholds,

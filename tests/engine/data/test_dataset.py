@@ -290,3 +290,57 @@ def test_a_long_list_is_refused_before_its_files_are_looked_for(monkeypatch):
     assert len(people(listing("path;person\n1.png;a\n\n2.png;a\n"))) == 2
     with pytest.raises(FacetuiError, match="limit of 2 pictures"):
         open_dataset(listing("1.png;a\n2.png;a\nabsent.png;a\n"))
+
+
+def crossed(folders, names):
+    return [f"{folder}/{name}" for folder in folders for name in names]
+
+
+@pytest.mark.parametrize(
+    ("folders", "names", "expected"),
+    [
+        (["neutral", "smiling"], ["ana.png", "bob.png"], {"ana", "bob"}),
+        (["Session 1", "Session 2"], ["01.tga", "02.tga"], {"01", "02"}),
+        (["a", "b"], ["subject1.png", "subject2.png"], {"subject1", "subject2"}),
+        (["day_1", "day_2"], ["ana/1.png", "bob/1.png"], {"ana", "bob"}),
+    ],
+)
+def test_folders_that_are_conditions_do_not_become_people(folders, names, expected):
+    make(*crossed(folders, names))
+    assert set(people().values()) == expected
+    assert "conditions" in open_dataset("d").notes[0]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1.png", "2.png"],
+        ["img_1.png", "img_2.png"],
+        ["happy.png", "sad.png"],
+        ["frontal/01.jpg", "profile/01.jpg"],
+        ["2019/1.jpg", "2020/1.jpg"],
+    ],
+)
+def test_people_who_plainly_have_the_same_files_get_no_note(names):
+    make(
+        *crossed(["001", "002"], names),
+        "001/at the beach/x.png" if "/" not in names[0] else f"001/{names[0]}",
+    )
+    assert (set(people().values()), open_dataset("d").notes) == ({"001", "002"}, ())
+
+
+def test_where_folders_or_files_could_be_the_people_both_readings_are_given():
+    make(*crossed(["kitchen", "garden"], ["ana.png", "bob.png"]))
+    (note,) = open_dataset("d").notes
+    assert "garden" in note
+    assert "ana" in note
+    assert set(people(person=note.split("'")[-2]).values()) == {"ana", "bob"}
+
+
+@pytest.mark.parametrize("header", ["path,age", "path,pose", "image_filename,glasses"])
+def test_a_column_that_is_not_titled_for_people_is_not_taken_for_them(header):
+    make("ana_1.png", "bob_1.png", "bob_2.png")
+    name = listing(f"{header}\nana_1.png,30\nbob_1.png,30\nbob_2.png,45")
+    with pytest.raises(FacetuiError, match=f"which column .*{header.split(',')[1]}"):
+        open_dataset(name)
+    assert set(people(name, person="^[a-z]+").values()) == {"ana", "bob"}
