@@ -35,8 +35,9 @@ class OutputKind(Enum):
         self.is_private = is_private
 
 
-# How facetui's own files start, where the general kind would only say "text", "web page" or "binary".
+# How facetui's own files start, where the general kind would only say "text", "PDF" or the like.
 _OWN_STARTS = {
+    OutputKind.PICTURE: rb"%PDF-\S+\n% created by Pillow|%!PS-Adobe-\S+ EPSF-\S+\n%%Creator: PIL ",
     OutputKind.REPORT: rb"<!doctype html>\n.*<title>facetui",
     OutputKind.SCORES: rb"probe_template_id,probe_subject_id,bio_ref_subject_id,score\n",
     OutputKind.RUN: rb'\{"recipe": ',
@@ -80,7 +81,9 @@ def check_output(path: StrPath, kind: OutputKind, inputs: Iterable[StrPath | Non
                 raise FacetuiError(f"cannot write {name}: it is read-only; name another file")
         elif file.exists():  # a pipe or a device
             return
-        _require_honest_name(name, kind)
+        # A model that already has such a name must still take enrolments.
+        if not (kind is OutputKind.MODEL and file.is_file() and kind_of(file) is Kind.MODEL):
+            _require_honest_name(name, kind)
         _require_usable_folder(name, file.resolve().parent)
 
 

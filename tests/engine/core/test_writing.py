@@ -19,6 +19,7 @@ from facetui.engine.core.locking import locked
 from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.paths import resolve
 from facetui.engine.core.writing import replacing
+from facetui.engine.data.saving import save_image
 
 pytestmark = pytest.mark.filterwarnings("ignore::facetui.FacetuiWarning")
 MODEL = b"FACETUI\0 and so on"
@@ -50,6 +51,7 @@ FILES = {
     "list": (b"s1/1.png;ann\n", None),
     "annotations": (b'{"boxes": []}', None),
     "home page": (b"<!doctype html>\n<title>Me</title>", None),
+    "paper": (b"%PDF-1.5\n%\xd0\xd4\xc5\xd8\n", None),
     "compressed": (gzip.compress(b"scores"), None),
     "video": (b"\0\0\0\x18ftypmp42" + bytes(40), None),
 }
@@ -97,6 +99,22 @@ def test_python_writes_each_result_again_but_not_over_another(tmp_path, model, s
                 save(what, tmp_path / other)
         with pytest.raises(FacetuiError, match=r"not \.pdf"):
             save(what, tmp_path / "fig.pdf")
+
+
+@pytest.mark.parametrize("extension", ["pdf", "eps", "tif", "webp", "pbm", "pcx"])
+def test_a_picture_is_written_again_in_any_format(tmp_path, extension):
+    path, written = tmp_path / f"face.{extension}", set()
+    for level in (0, 255):
+        save_image(np.full((16, 16), level, np.uint8), path)
+        written.add(path.read_bytes())
+    assert len(written) == 2
+
+
+def test_a_model_under_another_formats_name_can_still_be_changed(tmp_path, model, command):
+    facetui.save(model, tmp_path / "old.model")
+    path = (tmp_path / "old.model").rename(tmp_path / "old.pkl")
+    command("forget", path, "s1")
+    assert facetui.load(path).gallery.people == ["s2", "s3"]
 
 
 def test_a_picture_of_the_data_set_being_read_is_kept(sample_folder):
