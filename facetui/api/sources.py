@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.dataset import open_dataset
+from facetui.engine.data.embeddings import holds_embeddings
 from facetui.engine.data.pair_sets import open_pair_set
 from facetui.engine.data.score_columns import read_columns
 from facetui.engine.data.scores import read_scores
-from facetui.engine.data.sources import kind_at
 
 
 def is_dataset(paths: Sequence[str], person: str | None = None) -> bool:
@@ -38,19 +37,15 @@ def is_dataset(paths: Sequence[str], person: str | None = None) -> bool:
 
 def has_embeddings(paths: Sequence[str]) -> bool:
     """Whether any file holds embeddings, which a protocol can split. Score files hold their own trials."""
-    return any(map(_is_npz, paths))
+    try:
+        return any(map(holds_embeddings, paths))
+    except FacetuiError:  # its reader says why a file cannot be read
+        return False
 
 
 def is_file(path: str) -> bool:
     """As the readers see it, with `~` and `@sample` expanded."""
     return Path(resolve(path)).is_file()
-
-
-def _is_npz(path: str) -> bool:
-    try:
-        return kind_at(resolve(path)) is Kind.NPZ
-    except FacetuiError:  # its reader says why it cannot be read
-        return False
 
 
 def _ends_in_numbers(table: str) -> bool:

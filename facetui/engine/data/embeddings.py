@@ -12,12 +12,13 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.lists import Finder
 from facetui.engine.data.names import person_name
-from facetui.engine.data.sources import open_file
+from facetui.engine.data.sources import kind_at, open_file
 
 _VECTORS = (
     "embeddings",
@@ -45,6 +46,11 @@ class Embeddings:
     vectors: NDArray[np.float32]
     people: list[str]
     paths: list[str] | None
+
+
+def holds_embeddings(path: StrPath) -> bool:
+    """Told by the content. A path that cannot be read is a FacetuiError."""
+    return kind_at(resolve(path)) is Kind.NPZ
 
 
 def read_embeddings(path: StrPath) -> Embeddings:

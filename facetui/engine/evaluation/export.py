@@ -10,7 +10,7 @@ from facetui.engine.core.arrays import Ints
 from facetui.engine.core.csvfile import inert
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
-from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.labels import places
@@ -21,6 +21,7 @@ def write_scores(result: Evaluation, path: StrPath) -> None:
     """Every trial in bob's CSV form. Higher is more alike there, so a score is the negated distance."""
     if not len(result.trials.genuine.probe) + len(result.trials.impostor.probe):
         raise FacetuiError(f"{result.label} names no probes or people, which bob's CSV form needs")
+    check_output(path, OutputKind.SCORES, result.files)
     with replacing(path, OutputKind.SCORES) as stream:
         text = io.TextIOWrapper(stream, "utf-8", newline="")
         writer = csv.writer(text, lineterminator="\n")

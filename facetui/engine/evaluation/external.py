@@ -1,12 +1,14 @@
 """Another system's files, turned into the same results as facetui's own."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.filekinds import Kind, kind_of
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import StrPath
 from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.embeddings import holds_embeddings
 from facetui.engine.data.scores import read_scores
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.of_embeddings import evaluate_embeddings
@@ -26,7 +28,7 @@ def evaluate_files(
 ) -> Comparison:
     """A result for each system. The protocol splits embeddings; `threshold` gives verdicts."""
     protocol = protocol or Protocol()
-    embedded = [path for path in paths if _holds_embeddings(path)]
+    embedded = [path for path in paths if holds_embeddings(path)]
     scored = [path for path in paths if path not in embedded]
     if not embedded and protocol != Protocol():
         raise FacetuiError("a score file holds its own trials; protocols apply to an .npz of embeddings")
@@ -34,9 +36,6 @@ def evaluate_files(
         raise FacetuiError("embeddings are always compared by cosine distance; leave out --lower-is-alike")
     results = [evaluate_embeddings(path, protocol, seed, threshold, progress) for path in embedded]
     systems = read_scores(scored, lower_is_alike=lower_is_alike, histogram=histogram)
-    return Comparison(results + [evaluate_scores(each, threshold, progress) for each in systems])
-
-
-def _holds_embeddings(path: StrPath) -> bool:
-    with explained("read", path):
-        return kind_of(resolve(path)) is Kind.NPZ
+    results += [evaluate_scores(each, threshold, progress) for each in systems]
+    files = tuple(Path(resolve(path)).absolute() for path in paths)
+    return Comparison([replace(each, files=files) for each in results])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,6 +66,7 @@ class Evaluation:
     train_seconds: float | None = None  # for one model
     query_seconds: float | None = None  # for one face
     notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()  # another system's, which were read and so are never written over
 
     @property
     def outcomes(self) -> tuple[Ints, Flags] | None:

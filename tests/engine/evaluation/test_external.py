@@ -1,3 +1,5 @@
+import zipfile
+
 import numpy as np
 import pytest
 
@@ -26,6 +28,24 @@ def test_exported_repeats_stay_separate_probes(tmp_path):
     (theirs,) = facetui.scores(tmp_path / "scores.csv").results
     assert theirs.counts == ours.counts
     assert all(theirs.figures[key] == ours.figures[key] for key in ("rank1", "eer", "hits_at_strangers_0.05"))
+
+
+def test_scores_are_not_saved_over_the_file_that_they_came_from(tmp_path):
+    facetui.save_scores(facetui.scores(embeddings_file(tmp_path / "a.npz")), path := tmp_path / "a.csv")
+    path.write_text(content := path.read_text() + "lost.png,p1,p2,nan\n")
+    with pytest.raises(facetui.FacetuiError, match="also an input"):
+        facetui.save_scores(facetui.scores(path).results[0], path)
+    assert path.read_text() == content
+
+
+def test_results_are_read_inside_an_archive_whatever_their_names(tmp_path):
+    plain = facetui.scores(embeddings_file(tmp_path / "a.npz"))
+    facetui.save_scores(plain, tmp_path / "a.csv")
+    with zipfile.ZipFile(tmp_path / "run.zip", "w") as archive:
+        archive.write(tmp_path / "a.csv", "scores-dev")
+        archive.write(tmp_path / "a.npz", "vectors")
+    packed = facetui.scores([tmp_path / "run.zip/vectors", tmp_path / "run.zip/scores-dev"])
+    assert [each.figures["eer"] for each in packed.results] == 2 * [plain.results[0].figures["eer"]]
 
 
 def test_the_order_of_embeddings_changes_nothing_and_systems_are_paired(tmp_path):
