@@ -1,4 +1,4 @@
-"""Near-duplicates: one picture saved again, recompressed, resized, brightened or turned grey.
+"""Near-duplicates: one picture saved again, recompressed, resized, brightened, mirrored or turned grey.
 
 Pictures are compared by small grey thumbnails. Coarse gradients propose a few candidates for each, and a
 candidate is a copy if a tone curve turns one thumbnail into the other. A change of pose moves the edges and
@@ -59,27 +59,26 @@ def thumbnails_of(faces: Pixels) -> Pixels:
 
 def near_duplicates(thumbnails: Pixels, progress: Progress = silent) -> list[NearDuplicate]:
     """Pairs of copies, the closest first: enough to link each group of copies, but not every pair in it."""
-    first, second = _candidates(thumbnails, progress)
     found: list[NearDuplicate] = []
-    for block in blocks(len(first), 64):
-        is_copy, correlation = _are_copies(thumbnails[first[block]], thumbnails[second[block]])
-        columns = (each[is_copy].tolist() for each in (first[block], second[block], correlation))
-        found += map(NearDuplicate, *columns)
-    return sorted(found, key=lambda pair: -pair.correlation)
+    for first, second, a, b in _candidate_blocks(thumbnails, progress):
+        is_copy, correlation = _are_copies(a, b)
+        found += map(NearDuplicate, *(each[is_copy].tolist() for each in (first, second, correlation)))
+    # Copies of a symmetric picture are found both ways round.
+    once = {pair[:2]: pair for pair in sorted(found, key=lambda pair: pair.correlation)}
+    return sorted(once.values(), key=lambda pair: (-pair.correlation, pair.second))
 
 
 def copies_among(faces: Pixels, known: Pixels, cut: Flags, progress: Progress = silent) -> Flags:
     """Whether each of `faces` is a copy of a `known` face. `cut` marks those that came out of a photo."""
     thumbnails = np.concatenate([thumbnails_of(known), thumbnails_of(faces)])
-    first, second = _candidates(thumbnails, progress, len(known))
     found = np.zeros(len(faces), bool)
-    for block in blocks(len(first), 64):
-        a, b, face = thumbnails[first[block]], thumbnails[second[block]], second[block] - len(known)
+    for _, second, a, b in _candidate_blocks(thumbnails, progress, len(known)):
+        face = second - len(known)
         is_copy, correlation = _are_copies(a, b)
         if min(faces.shape[1:]) < SIDE:
             is_copy &= correlation >= _SAME_SMALL_FACE
         for pair in np.flatnonzero(cut[face] & ~is_copy):
-            is_copy[pair] = aligned_correlation(a[pair], b[pair]) >= _SAME_CUT
+            is_copy[pair] = _warped_correlation(a[pair], b[pair]) >= _SAME_CUT
         found[face[is_copy]] = True
     return found
 
@@ -94,20 +93,34 @@ def under_two_names(faces: Pixels, ids: Ints, labels: Ints) -> list[tuple[int, i
     return sorted((first, second) for first, second in pairs if labels[first] != labels[second])
 
 
-def _candidates(thumbnails: Pixels, progress: Progress, known: int | None = None) -> tuple[Ints, Ints]:
-    """Each picture (second) with the earlier ones (first) that are most like it.
+def _candidate_blocks(
+    thumbnails: Pixels, progress: Progress, known: int | None = None
+) -> Iterator[tuple[Ints, Ints, Pixels, Pixels]]:
+    """Pairs to check: their indices and their thumbnails, the first of which may have been mirrored.
 
     With `known`, the first is among that many leading pictures and the second is not.
     """
-    count = len(thumbnails)
-    coarse = np.empty((count, 2 * _COARSE * (_COARSE - 1)), np.float32)
-    for block in blocks(count, 1024):
-        coarse[block] = _edges(_pooled(thumbnails[block]))
+    coarse = np.empty((2, len(thumbnails), 2 * _COARSE * (_COARSE - 1)), np.float32)
+    for block in blocks(len(thumbnails), 1024):
+        pooled = _pooled(thumbnails[block])
+        coarse[:, block] = _edges(pooled), _edges(pooled[..., ::-1])
+    for pictures, their_coarse in zip((thumbnails, thumbnails[..., ::-1]), coarse, strict=True):
+        first, second = _candidates(their_coarse, coarse[0], progress, known)
+        for block in blocks(len(first), 64):
+            yield first[block], second[block], pictures[first[block]], thumbnails[second[block]]
+
+
+def _candidates(earlier: Floats, later: Floats, progress: Progress, known: int | None) -> tuple[Ints, Ints]:
+    """Each picture (second) with the earlier ones (first) that are most like it.
+
+    Both arrays hold every picture's coarse gradients; those of `earlier` may be of its mirror image.
+    """
+    count = len(later)
     found = [(np.empty(0, np.intp), np.empty(0, np.float32))]
-    for rows, columns in _buckets(coarse, progress):
+    for rows, columns in _buckets(earlier + later, progress):  # mirroring leaves this sum as it is
         if known is not None:
             rows, columns = rows[rows >= known], columns[columns < known]
-        table = coarse[rows] @ coarse[columns].T
+        table = later[rows] @ earlier[columns].T
         table *= columns < rows[:, None]
         for _ in range(min(_CANDIDATES, len(columns))):
             best = np.arange(len(rows)), table.argmax(axis=1)
@@ -167,6 +180,11 @@ def _tone_match(source: Pixels, target: Pixels) -> tuple[Floats, Floats]:
 
 
 def aligned_correlation(first: Pixels, second: Pixels) -> float:
+    """The edge correlation of two thumbnails once they are aligned, with the first mirrored or not."""
+    return max(_warped_correlation(each, second) for each in (first, first[:, ::-1]))
+
+
+def _warped_correlation(first: Pixels, second: Pixels) -> float:
     """The edge correlation of two thumbnails under the best small affine warp (Lucas-Kanade)."""
     inner = np.s_[3:-3, 3:-3]  # the border may lie outside the other's frame
     source, target = Image.fromarray(first.astype(np.float32)), second[inner].astype(np.float32)

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageEnhance, ImageOps
 
 import facetui
 from facetui.engine.data import duplicates
@@ -20,6 +20,7 @@ EDITS = {
     "halved": lambda image: jpeg(image.resize((image.width // 2, image.height // 2))),
     "brightened": lambda image: ImageEnhance.Brightness(image).enhance(1.4),
     "gamma": lambda image: image.point(lambda level: 255 * (level / 255) ** 0.6),
+    "mirrored": lambda image: jpeg(ImageOps.mirror(image)),
 }
 
 
@@ -44,7 +45,7 @@ def photo(face):
 @pytest.mark.parametrize("exhaustive", [10_000, 0], ids=["every pair", "hashed"])
 def test_edited_copies_are_found_and_similar_poses_are_not(faces, exhaustive, monkeypatch):
     monkeypatch.setattr(duplicates, "_EXHAUSTIVE", exhaustive)
-    edits = list(EDITS.values()) * 10
+    edits = list(EDITS.values()) * 8
     copies = [duplicates.thumbnail(edit(Image.fromarray(faces[10 * n]))) for n, edit in enumerate(edits)]
     found = near_duplicates(np.concatenate([thumbnails_of(faces), copies]))
     assert {pair[:2] for pair in found} == {(10 * n, 400 + n) for n in range(40)}
@@ -80,9 +81,10 @@ def test_copies_in_a_test_set_or_of_a_models_pictures_are_counted(sample_folder)
     assert "left out: 6" in notes[1]
 
 
-def test_photos_are_copies_by_their_faces_and_not_their_background(faces):
+@pytest.mark.parametrize("edit", [Image.Image.copy, ImageOps.mirror])
+def test_photos_are_copies_by_their_faces_and_not_their_background(faces, edit):
     photos = [photo(faces[each]) for each in (0, 1, 10, 11)]
-    photos.append(jpeg(photos[2].convert("L").resize((360, 360)), 80))
+    photos.append(jpeg(edit(photos[2]).convert("L").resize((360, 360)), 80))
     found = facetui.dataset([np.asarray(each) for each in photos], list("aabbc"), crop="always")
     assert [pair[:2] for pair in found.near_duplicates] == [(2, 4)]
 
