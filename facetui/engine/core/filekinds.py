@@ -27,7 +27,7 @@ class Kind(Enum):
     NPZ = "a numpy .npz file", "`facetui scores` reads embeddings from one"
     MATLAB = "a MATLAB file", "give it as DATASET if it holds faces and labels, or export a table as CSV"
     HDF5 = "an HDF5 file", "export its pictures as PNG, or its embeddings and labels as an .npz"
-    PICKLE = "a Python pickle", "export its pictures as PNG, or its embeddings and labels as an .npz"
+    PICKLE = "a Python pickle", "`facetui evaluate` reads insightface's packs; export others as PNG or .npz"
     ONNX = "an ONNX network", "give it as `--method onnx:FILE`"
     SQLITE = "an SQLite database", "export a table as CSV"
     OFFICE = "a spreadsheet or another office document", "save a table as CSV"

@@ -1,7 +1,6 @@
 """PyEER's CMC files: lines of `query template score`, and a file of the true `query template` pairs."""
 
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from facetui.engine.data.names import person_name
 from facetui.engine.data.pair_files import split_cells
 from facetui.engine.data.score_columns import Columns, read_columns
 from facetui.engine.data.score_set import ScoreSet
-from facetui.engine.data.table import TOP_ROWS, find_delimiter, open_text, read_rows, split_rows
+from facetui.engine.data.table import read_rows, top_rows
 
 _FIELDS = {"query": 0, "template": 1}
 
@@ -34,8 +33,7 @@ def read_candidate_lists(paths: Sequence[str]) -> list[ScoreSet] | None:
 
 
 def _width(path: str) -> int:
-    with open_text(path) as stream:
-        top = list(islice(split_rows(stream, find_delimiter(stream), path), TOP_ROWS))
+    top = top_rows(path)
     return len(split_cells(top)[-1].cells) if top else 0
 
 

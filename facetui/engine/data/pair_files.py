@@ -15,6 +15,7 @@ from facetui.engine.core.paths import resolve
 from facetui.engine.data.labels import label
 from facetui.engine.data.names import PICTURE_EXTENSIONS, extension, natural_key, person_name
 from facetui.engine.data.table import Row, find_header, line_error, quoted, read_rows
+from facetui.engine.data.trial_labels import is_genuine
 
 STANDARD_FOLDS = 10
 MOST_INFERRED_FOLDS = 20
@@ -23,8 +24,6 @@ MOST_INFERRED_FOLDS = 20
 Picture = tuple[str, int] | str
 """A person and the number of one of their pictures, or the end of a path."""
 
-_LABELS = dict.fromkeys(("1", "yes", "y", "true", "same", "match", "genuine"), True)
-_LABELS |= dict.fromkeys(("0", "-1", "no", "n", "false", "different", "diff", "mismatch", "impostor"), False)
 _LABEL_TITLES = ("label", "same", "is_same", "decision", "match", "is_match", "genuine", "target", "actual")
 _FOLD_TITLES = ("fold", "fold_id", "split")
 
@@ -70,11 +69,6 @@ def is_picture(cell: str) -> bool:
     return extension(cell) in PICTURE_EXTENSIONS
 
 
-def is_same(cell: str) -> bool | None:
-    """What a label says, or None if the cell is no label."""
-    return _LABELS.get(re.sub(r"[.,]0+$", "", cell.lower()))
-
-
 def inferred_folds(same: list[bool]) -> list[int]:
     """A fold starts wherever the kind of pair that opens the file comes back, if the other kind follows."""
     starts = list(accumulate((now == same[0] != before for before, now in pairwise(same)), initial=0))
@@ -118,7 +112,19 @@ def _one_line_a_pair(path: StrPath, rows: list[Row], people: Collection[str]) ->
     column = _titled(titles, _LABEL_TITLES)
     if column is None:
         column = _label_column(path, [pair.row for pair in pairs], fold_column)
-    return PairFile(pairs if column is None else [_labelled(path, pair, column) for pair in pairs], folds)
+    if column is None:
+        return PairFile(pairs, folds)
+    pairs = [_labelled(path, pair, column) for pair in pairs]
+    if titles and _asks_whether_different(titles[-1], pairs[0].row, column):
+        pairs = [pair._replace(same=not pair.same) for pair in pairs]
+    return PairFile(pairs, folds)
+
+
+def _asks_whether_different(titles: Row, first: Row, column: int) -> bool:
+    """Under a title such as `is_different`, 1 and `yes` mean two people."""
+    title = re.sub(r"^is[ _]?", "", titles.cell(column).lower())
+    is_answer = re.fullmatch(r"(?i)[\d.,]+|y(es)?|no?|true|false", first.cell(column))
+    return bool(is_answer) and title in ("different", "diff", "mismatch", "impostor", "imposter")
 
 
 def _pictures(cells: list[str]) -> tuple[Picture, Picture] | None:
@@ -145,7 +151,7 @@ def _label_column(path: StrPath, rows: list[Row], fold_column: int | None) -> in
     """The column that is nearly all labels, of both kinds."""
     found = []
     for column in range(len(rows[0].cells)):
-        labels = Counter(is_same(row.cell(column)) for row in rows)
+        labels = Counter(is_genuine(row.cell(column)) for row in rows)
         if column != fold_column and labels[True] and labels[False] and labels[None] <= len(rows) / 4:
             found.append(column)
     if found[1:]:
@@ -157,7 +163,7 @@ def _label_column(path: StrPath, rows: list[Row], fold_column: int | None) -> in
 
 
 def _labelled(path: StrPath, pair: WrittenPair, column: int) -> WrittenPair:
-    if (same := is_same(cell := pair.row.cell(column))) is None:
+    if (same := is_genuine(cell := pair.row.cell(column))) is None:
         raise line_error(path, pair.row, f"{quoted(cell)} is not a label; write 1 for one person, 0 for two")
     return pair._replace(same=same)
 

@@ -2,7 +2,6 @@
 
 import io
 import os
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,44 +10,64 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.filekinds import Kind, kind_of
+from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_FACES, require_memory
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.dataset import Dataset
+from facetui.engine.data.list_columns import TITLES
 from facetui.engine.data.lists import Finder
 from facetui.engine.data.names import natural_key
 from facetui.engine.data.pair_files import (
     STANDARD_FOLDS,
     consecutive_folds,
     is_picture,
-    is_same,
     read_pair_file,
     split_cells,
 )
 from facetui.engine.data.pairs import PairedPictures, Pairs, require_both_kinds
 from facetui.engine.data.samples import Sample
-from facetui.engine.data.sources import open_file
-from facetui.engine.data.table import TOP_ROWS, find_delimiter, open_text, split_rows
+from facetui.engine.data.sources import kind_at, open_file
+from facetui.engine.data.table import find_header, top_rows
+from facetui.engine.data.trial_labels import is_genuine
 
+_PERSON_TITLES = [title for title in TITLES["person"] if title not in ("label", "class", "id")]
 _PACK = "a pack is a pickle of (encoded pictures, a same-person flag for each two)"
 
 
 def open_pair_set(source: StrPath) -> Dataset | None:
     """The pictures of such a file, each named after itself; None for any other kind of data set."""
     given, path = os.fspath(source), resolve(source)
-    kind = kind_of(path) if os.access(path, os.R_OK) else None
-    if kind is Kind.PICKLE:
+    if _kind(path) is Kind.PICKLE:
         return _pack(given, path)
-    return _table(given, path) if kind is Kind.TEXT and _lists_labelled_pairs(path) else None
+    return _table(given, path) if _lists_labelled_pairs(path) else None
+
+
+def require_not_pairs(source: StrPath) -> None:
+    """Read as a list, a table of pairs would have its second pictures or its labels for people."""
+    if _lists_labelled_pairs(resolve(source)):
+        raise FacetuiError(
+            f"{os.fspath(source)} lists pairs, which only `facetui evaluate` takes; "
+            "if it lists people, title their column `person`"
+        )
+
+
+def _kind(path: str) -> Kind | None:
+    try:
+        return kind_at(path)
+    except FacetuiError:  # `open_dataset` says why it cannot be read
+        return None
 
 
 def _lists_labelled_pairs(path: str) -> bool:
-    with open_text(path) as stream:
-        rows = split_cells(list(islice(split_rows(stream, find_delimiter(stream), path), TOP_ROWS)))
+    if _kind(path) not in (Kind.TEXT, Kind.COMPRESSED):
+        return False
+    rows = split_cells(top_rows(path))
+    if find_header(rows, {"person": _PERSON_TITLES}):  # a list may give each picture a mask and a flag
+        return False
     listed = [row.cells for row in rows if any(map(is_picture, row.cells))]
     return bool(listed) and all(
-        sum(map(is_picture, cells)) == 2 and any(is_same(cell) is not None for cell in cells)
+        sum(map(is_picture, cells)) == 2 and any(is_genuine(cell) is not None for cell in cells)
         for cells in listed
     )
 

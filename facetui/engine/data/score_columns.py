@@ -27,9 +27,7 @@ from facetui.engine.data.table import (
     quoted,
     split_rows,
 )
-
-_LABELS: dict[str | float | None, bool] = {1: True, "true": True, "genuine": True}
-_LABELS |= {-1: False, 0: False, "false": False, "impostor": False, "imposter": False}
+from facetui.engine.data.trial_labels import is_genuine
 
 _SCORE = {"score": ("score", "scores", "similarity", "distance")}
 _HEADERS = (
@@ -96,11 +94,6 @@ def read_columns(path: str, fields: dict[str, int] | None = None) -> Columns:
     return Columns(path, score, text, notes, layout.width)
 
 
-def is_genuine(label: str) -> bool | None:
-    """What a label says: 1 is genuine, and -1 or 0 an impostor, however the number is written."""
-    return _LABELS.get(label.lower(), _LABELS.get(_number(label)))
-
-
 def _rows(stream: TextIO, delimiter: str, path: str) -> Iterator[Row]:
     stream.seek(0)
     for row in split_rows(stream, delimiter, path):
@@ -136,7 +129,8 @@ def _untitled_layout(rows: list[Row], delimiter: str, path: str, notes: list[str
     text, score = _BY_WIDTH.get(width, {}), width - 1
     if width == 2:
         lower = [cells for cells in scored[len(scored) // 2 :] if len(cells) == 2]  # clear of any title
-        if all(is_genuine(cells[0]) is not None for cells in lower):
+        # With no title above it, a lone letter such as n is more likely a name than a label.
+        if all(is_genuine(cells[0]) is not None and cells[0].lower() not in ("y", "n") for cells in lower):
             text = {"label": 0}
         elif all(is_genuine(cells[1]) is not None and re.search(_FRACTION, cells[0]) for cells in lower):
             text, score = {"label": 1}, 0

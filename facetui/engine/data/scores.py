@@ -14,9 +14,10 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
 from facetui.engine.data.candidate_lists import read_candidate_lists
 from facetui.engine.data.names import lookalikes
-from facetui.engine.data.score_columns import Columns, Names, is_genuine, read_columns
+from facetui.engine.data.score_columns import Columns, Names, read_columns
 from facetui.engine.data.score_histograms import impostor_scores
 from facetui.engine.data.score_set import ScoreSet
+from facetui.engine.data.trial_labels import is_genuine
 
 _PLAIN_WORDS = r"genuines?|impost[eo]rs?"
 _IMPOSTOR_WORDS = (

@@ -41,6 +41,12 @@ def read_rows(path: StrPath) -> list[Row]:
         return list(split_rows(stream, find_delimiter(stream), path))
 
 
+def top_rows(path: StrPath) -> list[Row]:
+    """The first rows, which are enough to tell what a table holds."""
+    with open_text(path) as stream:
+        return list(islice(split_rows(stream, find_delimiter(stream), path), TOP_ROWS))
+
+
 def find_header(
     rows: Sequence[Row], names: Mapping[str, Sequence[str]], optional: Collection[str] = ()
 ) -> Header | None:

@@ -17,7 +17,7 @@ from facetui.engine.data.pairs import identities, read_pairs
 from facetui.engine.data.samples import Sample
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
-from facetui.engine.evaluation.pairs import fold_notes, verify_pairs
+from facetui.engine.evaluation.pairs import pair_notes, verify_pairs
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Pool, Split, make_splits, overlap_notes
@@ -57,7 +57,7 @@ def evaluate_embeddings(
         people = identities(pairs, names)
         distances = paired_distances(probes[pairs.first], gallery[pairs.second])
         trials, folds = verify_pairs(pairs, distances, _SETTING)
-        notes += people.notes + fold_notes(pairs, folds)
+        notes += people.notes + pair_notes(pairs, trials, folds)
         catalogue = Catalogue.of(people.names, images, catalogue.face)
         return Evaluation(
             name, origin, catalogue, trials, pairs=folds, threshold=threshold, notes=tuple(notes)

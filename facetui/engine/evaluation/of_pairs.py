@@ -8,7 +8,7 @@ from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.progress import Progress, blocks, round_progress
 from facetui.engine.data.pairs import Pairs
 from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.evaluation.pairs import fold_notes, held_out_distances, learning_rounds, verify_pairs
+from facetui.engine.evaluation.pairs import held_out_distances, learning_rounds, pair_notes, verify_pairs
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
@@ -58,7 +58,7 @@ def evaluate_pairs(
     else:
         distances = compare(projection_class(recipe).unfitted(recipe), pairs)
     trials, folds = verify_pairs(pairs, distances, _lfw_setting(recipe, picture_set))
-    notes += fold_notes(pairs, folds)
+    notes += pair_notes(pairs, trials, folds)
     if protocol.strangers:
         notes.append("--strangers has no effect: everyone in a fold is unseen")
     return Evaluation(

@@ -11,13 +11,12 @@ from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.data.score_set import ScoreSet
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
-from facetui.engine.evaluation.rates import Rates
+from facetui.engine.evaluation.rates import REVERSED_AUC, Rates
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.tally import Tally
 from facetui.engine.evaluation.trials import Comparisons, Trials
 
 _BLOCK = 512
-_REVERSED = 0.25  # an AUC at or below this is no system's honest result
 
 
 def evaluate_scores(scores: ScoreSet, threshold: float | None, progress: Progress) -> Evaluation:
@@ -65,7 +64,7 @@ def _reversal_notes(scores: ScoreSet, rates: Rates) -> list[str]:
         f"(AUC {rates.auc:.3f}); {'leave out' if scores.lower_is_alike else 'add'} --lower-is-alike, "
         "or check which are the genuine ones"
     )
-    if rates.auc <= _REVERSED:
+    if rates.auc <= REVERSED_AUC:
         raise FacetuiError(problem)
     return [problem] if rates.auc < 0.5 else []
 

@@ -14,6 +14,7 @@ from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.pair_files import STANDARD_FOLDS, consecutive_folds
 from facetui.engine.data.pairs import Pairs
+from facetui.engine.evaluation.rates import REVERSED_AUC
 from facetui.engine.evaluation.result import PairFolds
 from facetui.engine.evaluation.trials import Comparisons, Trials
 
@@ -43,12 +44,18 @@ def verify_pairs(pairs: Pairs, distances: Floats, setting: str) -> tuple[Trials,
     return Trials(genuine, impostor), PairFolds(pairs.first, fold, right, thresholds, setting)
 
 
-def fold_notes(pairs: Pairs, decided: PairFolds) -> list[str]:
-    if pairs.fold.any():
-        return []
-    return [
-        f"the pairs are one fold, so thresholds were cross-validated over {len(decided.thresholds)} parts"
-    ]
+def pair_notes(pairs: Pairs, trials: Trials, decided: PairFolds) -> list[str]:
+    notes = []
+    if not pairs.fold.any():
+        notes.append(
+            f"the pairs are one fold, so thresholds were cross-validated over {len(decided.thresholds)} parts"
+        )
+    if trials.rates is not None and trials.rates.auc <= REVERSED_AUC:
+        notes.append(
+            f"pairs of two people are more alike than pairs of one (AUC {trials.rates.auc:.3f}); "
+            "check that the label 1 means one person"
+        )
+    return notes
 
 
 def most_accurate_threshold(distances: Floats, same: Flags) -> float:

@@ -12,6 +12,9 @@ import numpy as np
 
 from facetui.engine.core.arrays import Floats, Ints
 
+REVERSED_AUC = 0.25
+"""At or below this, the two kinds of trial have most likely been swapped."""
+
 
 class Point(NamedTuple):
     """The errors at one threshold."""

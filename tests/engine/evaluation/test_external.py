@@ -48,6 +48,13 @@ def test_results_are_read_inside_an_archive_whatever_their_names(tmp_path):
     assert [each.figures["eer"] for each in packed.results] == 2 * [plain.results[0].figures["eer"]]
 
 
+@pytest.mark.parametrize("words", ["target nontarget", "Same Different", "mated non-mated", "y n"])
+def test_scores_take_the_labels_that_pairs_do(tmp_path, words):
+    one, two = words.split()
+    path = score_file(tmp_path, f"label,score\n{one},0.9\n{two},0.2\n{two},0.1\n")
+    assert facetui.scores(path).results[0].counts == {"genuine": 1, "impostor": 2}
+
+
 def test_the_order_of_embeddings_changes_nothing_and_systems_are_paired(tmp_path):
     order = np.random.default_rng(1).permutation(60)
     files = [embeddings_file(tmp_path / "a.npz"), embeddings_file(tmp_path / "b.npz", order)]

@@ -1,3 +1,4 @@
+import gzip
 import io
 import os
 import pickle
@@ -117,6 +118,43 @@ def test_a_labelled_table_of_meaningless_names_is_a_data_set_too(sample_path, tm
     assert given.figures["pair_accuracy"] == alone.figures["pair_accuracy"] > 0.7
     assert len(given.catalogue.people) == 20
     assert given.summary()["pair_setting"].startswith("unrestricted, no outside data")
+
+
+def pairs_table(sample_path, title="label", labels=("0", "1")):
+    rows = [f"{first},{second},{labels[same]}" for first, second, same in sample_pairs(sample_path)]
+    return "\n".join([f"a,b,{title}", *rows]).encode()
+
+
+@pytest.mark.parametrize(
+    ("title", "labels", "pack"),
+    [
+        ("kind", ("Imposter", "Genuine"), bytes),
+        ("label", ("negative", "positive"), bytes),
+        ("trial", ("non-mated", "mated"), gzip.compress),
+        ("is_different", ("1", "0"), bytes),
+        ("different", ("different", "same"), bytes),
+    ],
+)
+def test_a_table_gives_the_same_figure_however_it_is_labelled(sample_path, tmp_path, title, labels, pack):
+    (tmp_path / "a").write_bytes(pairs_table(sample_path))
+    (tmp_path / "b").write_bytes(pack(pairs_table(sample_path, title, labels)))
+    usual, other = (facetui.evaluate(tmp_path / name, method="ssd").results[0] for name in "ab")
+    assert other.figures["pair_accuracy"] == usual.figures["pair_accuracy"] > 0.7
+    assert not any("check that" in note for note in other.notes)
+
+
+def test_labels_that_seem_reversed_are_pointed_out(sample_path, tmp_path):
+    (tmp_path / "a").write_bytes(pairs_table(sample_path, labels=("1", "0")))
+    assert "label 1 means one person" in facetui.evaluate(tmp_path / "a", method="ssd").notes[-1]
+
+
+def test_pairs_are_not_a_list_of_people_and_a_list_with_masks_is_not_pairs(sample_path, tmp_path):
+    (tmp_path / "a").write_bytes(pairs_table(sample_path))
+    with pytest.raises(facetui.FacetuiError, match="lists pairs"):
+        facetui.train(tmp_path / "a", method="ssd")
+    rows = [f"{sample_path(who, n)},p{who},mask.png,{n % 2}" for who in (1, 2) for n in (1, 2)]
+    (tmp_path / "b").write_text("\n".join(["path,person,mask,glasses", *rows]))
+    assert facetui.evaluate(tmp_path / "b", method="ssd").results[0].catalogue.people == ["p1", "p2"]
 
 
 @pytest.mark.parametrize("protocol", [2, 4, 5])
