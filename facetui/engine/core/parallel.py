@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.progress import Progress, blocks
+from facetui.engine.core.progress import Progress
 from facetui.engine.core.threads import become_worker, worker_count
 
 Item = TypeVar("Item")
@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 
 _WORTH_SHARING = 0.15  # seconds of work that repay starting workers
 _CHUNK = 0.03  # seconds of work in one chunk
+_LONGEST_CHUNK = 0.2  # seconds, early in a long job: caches stay warm while one step runs on many items
 _CHUNKS_AHEAD = 4  # for each worker; a bound keeps memory down when the caller is the slower side
 
 
@@ -49,7 +50,7 @@ def parallel_chunks(
 
     It starts alone, to learn how long an item takes, and starts workers once the job proves long.
     """
-    done, size = 0, 1
+    done, size, longest = 0, 1, 1
     while done < count:
         progress(stage, done, count)
         chunk, started = slice(done, min(done + size, count)), perf_counter()
@@ -62,15 +63,23 @@ def parallel_chunks(
         ideal_size = max(int(_CHUNK / max(seconds_each, 1e-6)), 1)
         is_long = count - done > 1 and seconds_each * (count - done) > _WORTH_SHARING
         if is_timed and is_long and ideal_size <= 4 * size and worker_count() > 1:
-            size = ideal_size
+            size, longest = ideal_size, max(int(_LONGEST_CHUNK / seconds_each), 1)
             break
         size = min(ideal_size, 4 * size)
-    rest = [slice(done + each.start, done + each.stop) for each in blocks(count - done, size)]
-    if rest:
+    if rest := list(_tapering(done, count, size, longest)):
         with closing(_in_workers(work, rest)) as results:
             for chunk, result in zip(rest, results, strict=True):
                 yield result
                 progress(stage, chunk.stop, count)
+
+
+def _tapering(start: int, stop: int, shortest: int, longest: int) -> Iterator[slice]:
+    """Long chunks first, and short ones last, so that the workers finish together."""
+    shares = _CHUNKS_AHEAD * worker_count()
+    while start < stop:
+        size = min(max((stop - start) // shares, shortest), longest)
+        yield slice(start, min(start + size, stop))
+        start += size
 
 
 def _in_workers(work: Callable[[slice], Result], chunks: list[slice]) -> Generator[Result, None, None]:

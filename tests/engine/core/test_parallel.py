@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from facetui.engine.core.parallel import parallel_map
+from facetui.engine.core.parallel import _tapering, parallel_map
 
 
 def slow_square(number):
@@ -18,6 +18,16 @@ def test_shared_work_comes_back_in_order_with_rising_progress():
     results = parallel_map(slow_square, range(80), "", lambda stage, done, total: seen.append(done))
     assert list(results) == [number**2 for number in range(80)]
     assert seen == sorted(seen)
+
+
+@pytest.mark.parametrize("stop", [3, 4, 10, 1000])
+def test_chunks_hold_each_item_once_and_shrink_towards_the_end(stop):
+    chunks = [range(stop)[chunk] for chunk in _tapering(3, stop, 2, 12)]
+    assert [item for chunk in chunks for item in chunk] == list(range(3, stop))
+    sizes = [len(chunk) for chunk in chunks]
+    assert sizes == sorted(sizes, reverse=True)
+    if stop == 1000:
+        assert sizes[0] == 12 and sizes[-1] <= 2
 
 
 def test_progress_can_cancel():
