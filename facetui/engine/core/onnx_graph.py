@@ -96,6 +96,21 @@ class Graph:
                 node.attribute.add(name=name, type="INTS", ints=value)
         return node
 
+    def append(self, op_type: str, *inputs: str | ArrayLike, **attributes: Any) -> str:
+        """Place a new `node` last. Returns the name of its output."""
+        self.nodes.append(self.node(op_type, *inputs, **attributes))
+        return str(self.nodes[-1].output[0])
+
+    def set_output(self, name: str) -> None:
+        """Make this value the only output, and drop the nodes that do not lead to it."""
+        self.outputs = [_messages().ValueInfoProto(name=name)]
+        needed, kept = {name}, []
+        for node in reversed(self.nodes):
+            if needed.intersection(node.output):
+                needed.update(_names_read([node]))
+                kept.append(node)
+        self.nodes = kept[::-1]
+
     def serialize(self) -> bytes:
         """The model as it now stands, without the constants that nothing reads any more."""
         model = _messages().ModelProto(ir_version=max(self.model.ir_version, 4))  # 3 wants weights as inputs

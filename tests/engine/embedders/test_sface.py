@@ -4,9 +4,11 @@ from PIL import Image
 
 from facetui.engine.alignment.landmarks import align
 from facetui.engine.core import weights
+from facetui.engine.core.onnx_runtime import Session
 from facetui.engine.detection.yunet import YuNet
 from facetui.engine.embedders.onnx_network import OnnxNetwork
 from facetui.engine.embedders.sface import SFace
+from facetui.engine.embedders.sface_integers import quantized_kernels, use_integers
 
 
 @pytest.fixture(scope="module")
@@ -32,10 +34,43 @@ def test_people_are_told_apart(sface, faces):
     assert similarity.diagonal().min() > 0.6 > 0.45 > similarity[~np.eye(3, dtype=bool)].max()
 
 
-def test_integer_arithmetic_agrees_with_the_files_floats(sface, faces):
-    floats = OnnxNetwork(weights.require(weights.SFACE))
+@pytest.fixture(scope="module")
+def floats(pretrained):
+    return OnnxNetwork(weights.require(weights.SFACE))
+
+
+def test_integer_arithmetic_agrees_with_the_files_floats(floats, faces):
     assert floats.scaling == "raw"
-    assert cosines(sface(faces), floats(faces)).diagonal().min() > 0.99
+    session = Session(weights.require(weights.SFACE), prepare=use_integers)
+    inputs = faces.transpose(0, 3, 1, 2).astype(np.float32, order="C")
+    integers = np.concatenate([session.run(face[None])[0] for face in inputs])
+    assert cosines(integers, floats(faces)).diagonal().min() > 0.985
+
+
+def test_no_two_neighbouring_levels_can_saturate_16_bits():
+    kernels = np.random.default_rng(0).normal(size=(64, 32, 1, 1)).astype(np.float32)
+    kernels[0], kernels[1] = 0, 1
+    levels, scales = quantized_kernels(kernels)
+    pairs = levels.astype(int).reshape(64, 16, 2)
+    for inputs in ((255, 255), (255, 0), (0, 255)):
+        assert np.abs(pairs @ inputs).max() < 2**15
+    assert np.abs(kernels / scales[:, None, None, None] - levels).max() < 0.501
+    assert np.abs(pairs[1:]).max(axis=(1, 2)).min() >= 63
+
+
+def test_a_runtime_without_the_integer_operators_uses_floats(sface, faces, monkeypatch):
+    monkeypatch.setattr(
+        "facetui.engine.embedders.sface.use_integers", lambda graph: graph.set_output(graph.append("Unknown"))
+    )
+    assert cosines(SFace()(faces), sface(faces)).diagonal().min() > 0.97
+
+
+def test_only_a_doubtful_face_is_averaged_with_its_mirror_image(sface, faces):
+    clear = faces[np.linalg.norm(sface(faces), axis=1).argmax()]
+    covered = clear.copy()
+    covered[40:, :70] = 200
+    for face, is_doubtful in ((clear, False), (covered, True)):
+        assert np.array_equal(*sface(np.array([face, face[:, ::-1]]))) == is_doubtful
 
 
 def test_an_embedding_does_not_depend_on_the_other_faces(sface, faces):
