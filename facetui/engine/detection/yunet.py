@@ -32,6 +32,12 @@ _CLOSE_UP, _CLOSE_UP_CUT = 0.7, 0.6  # scenery seldom looks like a face this hig
 _TIGHT = 1.3  # the template's side over the picture's longer one, from which the picture is all face
 _FRAMING_WEIGHT = 0.4
 
+# A plain portrait has a sure, central face of middling size. One pass settles it, if it is level and frontal.
+_PLAIN_SIDES = (112, 128)  # the picture is shrunk to between these, and needs no border
+_PLAIN_SCORE = 0.9
+_PLAIN_HEIGHTS = (0.35, 0.65)  # of the longer side: a smaller face needs a closer look, a larger one a border
+_PLAIN_ROLL = 0.1  # radians; above this, faces that lean by 30 degrees begin to pass for level
+
 # The search of larger versions, tile by tile.
 _LEVEL_STEP = 3
 _TILE = 768
@@ -94,9 +100,11 @@ class YuNet(Detector):
         return main_face_first([_detection(face, image.size) for face in faces], image.size)
 
     def _upright_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
-        """A portrait's main face comes from the overview alone, whether or not the others are wanted."""
-        seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
-        main = self._portrait(image, seen[0]) if seen else None
+        """A portrait's main face comes from an overview alone, whether or not the others are wanted."""
+        main, seen = self._plain_portrait(image)
+        if not main:
+            seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
+            main = self._portrait(image, seen[0]) if seen else None
         main = main or self._faint_close_up(image)
         if main and _framing_is_surer(main, image.size):
             main = main._replace(landmarks=tight_crop_landmarks(image.size))
@@ -107,6 +115,24 @@ class YuNet(Detector):
         found = _distinct(seen + self._search(image, _WORTH_A_LOOK, least))
         others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
         return settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT])
+
+    def _plain_portrait(self, image: Image.Image) -> tuple[_Face | None, list[_Face]]:
+        """The main face if it is plain, and the other faces that were seen with it."""
+        longer, (least, most) = max(image.size), _PLAIN_SIDES
+        if longer < most:
+            return None, []
+        side = longer // math.ceil(longer / most)  # shrinking by a whole factor is much the quickest
+        faces = self._overview(image, _WORTH_A_LOOK, side if side >= least else most, border=0)
+        if not faces:
+            return None, []
+        main, *others = _by_prominence(faces, image.size)
+        if not _is_plain(main, image.size):
+            return None, []
+        landmarks = _rolled_further(main.landmarks, 1)
+        roll = cmath.phase(template_to_picture(landmarks).factor)
+        if abs(roll) < _PLAIN_ROLL and abs(yaw(landmarks)) < _TURNED:
+            return main._replace(landmarks=landmarks), others
+        return self._portrait(image, main), others
 
     def _portrait(self, image: Image.Image, face: _Face) -> _Face | None:
         """The overview's main face, refined, if it is large and central and proves to be a face."""
@@ -158,13 +184,15 @@ class YuNet(Detector):
                 ]
         return best
 
-    def _overview(self, image: Image.Image, cut: float, side: int = _OVERVIEW_SIDE) -> list[_Face]:
+    def _overview(
+        self, image: Image.Image, cut: float, side: int = _OVERVIEW_SIDE, border: int = _BORDER
+    ) -> list[_Face]:
         small, scale = _resized(image, side / max(image.size))
         pixels = np.asarray(small)
         height, width = pixels.shape[:2]
-        framed = np.zeros((height + 2 * _BORDER, width + 2 * _BORDER, *pixels.shape[2:]), np.uint8)
-        framed[_BORDER:-_BORDER, _BORDER:-_BORDER] = lightened(pixels, pixels[::4, ::4])
-        return _merged(self._network(framed, cut), np.full(2, -_BORDER), scale)
+        framed = np.zeros((height + 2 * border, width + 2 * border, *pixels.shape[2:]), np.uint8)
+        framed[border : border + height, border : border + width] = lightened(pixels, pixels[::4, ::4])
+        return _merged(self._network(framed, cut), np.full(2, -border), scale)
 
     def _search(
         self, image: Image.Image, cut: float, min_size: float, progress: Progress = silent
@@ -208,12 +236,16 @@ class YuNet(Detector):
         return face._replace(landmarks=landmarks)
 
     def _refined(self, image: Image.Image, face: _Face) -> _Face:
-        """The face with better landmarks. Only a doubtful or turned one gets more than one look."""
+        """The face with better landmarks. A sure, level and frontal one gets one look; a close-up, two."""
         face = face._replace(landmarks=_rolled_further(face.landmarks, 1))
         first = self._look(image, face, _FIRST_VIEW, mirror=False)
         correction = cmath.phase(Similarity.fit(face.landmarks, first.landmarks).factor)
         if first.score >= _SURE and abs(correction) < _LEVEL and abs(yaw(first.landmarks)) < _TURNED:
-            return first
+            if face.size[1] < _CLOSE_UP * max(image.size):
+                return first
+            # The overview showed a close-up as large as the first view did, so only a larger one adds detail.
+            closer = self._look(image, first, _FURTHER_VIEWS[0], mirror=True)
+            return first._replace(landmarks=closer.landmarks) if closer.score >= _SURE else first
         if max(first.score, face.score) < _SURE and first.score < _WORTH_A_LOOK:
             return first
         looks = [first if first.score >= face.score - _SCORE_SLACK else face]
@@ -286,6 +318,12 @@ def _is_portrait(face: _Face, image_size: tuple[int, int]) -> bool:
     return bool(central and face.size[1] >= _PORTRAIT * max(image_size))
 
 
+def _is_plain(face: _Face, image_size: tuple[int, int]) -> bool:
+    least, most = _PLAIN_HEIGHTS
+    is_middling = least <= face.size[1] / max(image_size) <= most
+    return bool(face.score >= _PLAIN_SCORE and is_middling and _is_portrait(face, image_size))
+
+
 def _scaled(side: int, zoom: float) -> int:
     return max(round(side * zoom), 1)
 
@@ -327,6 +365,8 @@ def _boxes(faces: list[_Face]) -> Floats:
 
 def _distinct(faces: list[_Face]) -> list[_Face]:
     """By falling score, without those that repeat a better one."""
+    if len(faces) < 2:
+        return faces
     scores = np.array([face.score for face in faces])
     return [faces[index] for index in suppress_overlaps(_boxes(faces), scores, max_overlap=_SAME_FACE)]
 

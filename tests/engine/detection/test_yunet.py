@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from facetui.engine.core import weights
+from facetui.engine.core.onnx_rewrites import free_image_size
+from facetui.engine.core.onnx_runtime import Session
 from facetui.engine.detection.trained import find_faces
 from facetui.engine.detection.yunet import YuNet
+from facetui.engine.detection.yunet_network import YuNetNetwork
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +56,35 @@ def test_the_main_face_is_first_and_the_same_when_only_it_is_wanted(yunet, photo
     [main, other], [alone, *_] = yunet.find_to_recognise(image), yunet.find_to_recognise(image, True)
     assert hits([main], heads) == [0, 1] and hits([other], heads) == [1, 0]
     assert np.array_equal(main.landmarks, alone.landmarks)
+
+
+def test_merged_heads_answer_as_the_files_own_do(pretrained, photo):
+    pixels = np.asarray(photo((96, 64), (40, 32, 60)))
+    found = YuNetNetwork()(pixels, 0)
+    original = Session(weights.require(weights.YUNET), prepare=free_image_size)
+    bgr = pixels.transpose(2, 0, 1)[None, ::-1].astype(np.float32, order="C")
+    classes, objects, boxes, points = (
+        np.hstack(original.run(bgr, [f"{head}_{stride}" for stride in (8, 16, 32)]))[0]
+        for head in ("cls", "obj", "bbox", "kps")
+    )
+    strides = np.repeat([8, 16, 32], [96, 24, 6])[:, None]
+    assert found.scores**2 == pytest.approx((classes * objects).ravel(), abs=1e-4)
+    assert found.sizes == pytest.approx(np.exp(boxes[:, 2:]) * strides, rel=1e-3)
+    offsets = (points.reshape(-1, 5, 2) - boxes[:, None, :2]) * strides[:, None]
+    assert found.landmarks - found.centres[:, None] == pytest.approx(offsets, abs=0.01)
+
+
+@pytest.mark.parametrize("side", [250, 300])
+def test_a_plain_portrait_takes_one_pass_and_gets_the_landmarks_of_a_closer_look(
+    yunet, photo, monkeypatch, side
+):
+    passes, network = [], yunet._network
+    monkeypatch.setattr(yunet, "_network", lambda *arguments: passes.append(1) or network(*arguments))
+    head = (side // 2, side // 2, 160)
+    [plain] = yunet.find_to_recognise(photo((side, side), head), True)
+    assert len(passes) == 1
+    [small] = yunet.find_to_recognise(photo((700, 700), head), True)
+    assert np.linalg.norm(plain.landmarks - small.landmarks, axis=1).mean() < 6  # the eyes are 48 apart
 
 
 @pytest.mark.parametrize("degrees", [90, -90, 25])
