@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from enum import Enum
 from statistics import median_low
 from typing import Any, NamedTuple
 
@@ -25,27 +25,30 @@ from facetui.engine.data.samples import Source
 from facetui.engine.detection.registry import open_detector
 
 _SAMPLE = 32
-_UNANIMOUS = 6  # pictures that all show a small face, or all an overflowing one, settle a larger set
+_UNANIMOUS = 6  # if so many pictures are of one kind, others that resemble them are not searched
+_RESEMBLING = 0.3  # the mean correlation with those
 _LEAST_FOUND = 1 / 4  # of the pictures: fewer faces than this may be false alarms
-_OVERFLOWING = 1.2  # the area of a face's square over its picture's
+_OVERFLOWING = 1.4  # the area of a face's square over its picture's
 # Whole pictures correlate by 0.48 in AT&T's studio portraits, and by 0.13 to 0.27 in close-ups from the web.
 _ALIKE = 0.35
-_ALIKE_ERROR = 0.5  # over the root of the count: how far a sample's mean correlation may stray
+_ALIKE_ERROR = 0.4  # over the root of the count: how far a sample's mean correlation may stray
 _PLAIN = 0.17  # `_backdrop_contrast` is about 0.08 in those portraits, and 0.2 to 0.5 in the close-ups
 _SMALL_SIDE = 48
+
+
+class _Kind(Enum):
+    FACELESS = "no face was found"
+    PHOTO = "the face is small, or not upright"
+    PORTRAIT = "the face is large"
+    TIGHT = "the face overflows the picture"
 
 
 class _Surveyed(NamedTuple):
     """One picture of the sample."""
 
+    kind: _Kind
     whole: Face
     small: Image.Image  # grey
-    share: float | None  # the area of its main face's square over its own; None if no face was found
-    is_photo: bool  # its face is small, or not upright
-
-    @property
-    def overflows(self) -> bool:
-        return self.share is not None and self.share >= _OVERFLOWING and not self.is_photo
 
 
 def choose_aligner(pictures: Sequence[Source], crop: str, whole: Aligner) -> Aligner:
@@ -53,22 +56,18 @@ def choose_aligner(pictures: Sequence[Source], crop: str, whole: Aligner) -> Ali
     photos = PhotoAligner(whole.size, whole.detector_name, whole.provider)
     if crop == "always":
         return photos
-    decoded = _sample(pictures)
-    sample = [_survey(each, whole) for each in islice(decoded, _UNANIMOUS)]
-    is_plain = all(each.is_photo for each in sample) or all(each.overflows for each in sample)
-    if not is_plain:
-        sample += [_survey(each, whole) for each in decoded]
+    sample = _survey(pictures, whole)
     if not sample:
         return whole
-    with_face = [each for each in sample if each.share is not None]
+    with_face = [each for each in sample if each.kind is not _Kind.FACELESS]
     has_faces = len(with_face) >= _LEAST_FOUND * len(sample)
-    large = [each for each in with_face if not each.is_photo]
+    large = [each for each in with_face if each.kind is not _Kind.PHOTO]
     is_mostly_face = has_faces and 2 * len(large) >= len(with_face)
     if crop == "never":
         return replace(whole, is_mostly_face=is_mostly_face)
     if has_faces and not (is_mostly_face and _are_crops(large)):
         return photos
-    faces = [each.whole for each in sample if not each.is_photo] + [whole.whole(each) for each in decoded]
+    faces = [each.whole for each in sample if each.kind is not _Kind.PHOTO]
     pixels, shapes = np.array([face.pixels for face in faces]), np.array([face.shape for face in faces])
     return CropAligner.like(
         replace(whole, is_mostly_face=has_faces), pixels, shapes, np.zeros(len(faces), bool)
@@ -101,21 +100,40 @@ def _sample(pictures: Sequence[Source]) -> Iterator[Decoded]:
             yield open_picture(pictures[index])
 
 
-def _survey(picture: Decoded, whole: Aligner) -> _Surveyed:
+def _survey(pictures: Sequence[Source], whole: Aligner) -> list[_Surveyed]:
+    sample: list[_Surveyed] = []
+    agreed: _Kind | None = None
+    for picture in _sample(pictures):
+        image = picture.image.convert("L")
+        small = image.resize((_SMALL_SIDE, _SMALL_SIDE), Image.Resampling.BILINEAR)
+        kind = agreed if agreed and _resembles(small, sample[:_UNANIMOUS]) else _kind_of(image)
+        sample.append(_Surveyed(kind, whole.whole(picture), small))
+        kinds = {each.kind for each in sample}
+        if len(sample) == _UNANIMOUS and len(kinds) == 1 and _Kind.FACELESS not in kinds:
+            agreed = kinds.pop()
+        if agreed is _Kind.PHOTO:  # nothing more is needed of photos
+            break
+    return sample
+
+
+def _resembles(small: Image.Image, others: list[_Surveyed]) -> bool:
+    return bool((layouts(each.small for each in others) @ layouts([small])[0]).mean() >= _RESEMBLING)
+
+
+def _kind_of(image: Image.Image) -> _Kind:
     """The built-in detector looks whatever the recipe, so that every method meets the same decision."""
-    image = picture.image.convert("L")
-    small = image.resize((_SMALL_SIDE, _SMALL_SIDE), Image.Resampling.BILINEAR)
     found = open_detector("trained").find_to_recognise(image, main_only=True)
     if not found:
-        return _Surveyed(whole.whole(picture), small, None, is_photo=False)
+        return _Kind.FACELESS
     pose = found[0].pose
-    share = pose.side**2 / (image.width * image.height)
-    return _Surveyed(whole.whole(picture), small, share, is_photo(image, found) or abs(pose.tilt) > TURNED)
+    if is_photo(image, found) or abs(pose.tilt) > TURNED:
+        return _Kind.PHOTO
+    return _Kind.TIGHT if pose.side**2 >= _OVERFLOWING * image.width * image.height else _Kind.PORTRAIT
 
 
 def _are_crops(sample: list[_Surveyed]) -> bool:
     """Of pictures whose faces are large and upright."""
-    if 2 * sum(each.overflows for each in sample) >= len(sample):
+    if 2 * sum(each.kind is _Kind.TIGHT for each in sample) >= len(sample):
         return True
     if len(sample) > 1:
         lead = mean_correlation(layouts(each.small for each in sample)) - _ALIKE
