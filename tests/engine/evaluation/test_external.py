@@ -94,7 +94,8 @@ def test_score_files_are_paired_and_fingerprinted_whatever_their_order(tmp_path)
 
 
 def test_exported_scores_give_the_same_figures(tmp_path):
-    (ours,) = facetui.evaluate("@sample", method="ssd", size="12x12", per_person=1, strangers=5).results
+    # Large enough that every probe passes for a face: a score file has no such verdict.
+    (ours,) = facetui.evaluate("@sample", method="ssd", size="24x24", per_person=1, strangers=5).results
     facetui.save_scores(ours, tmp_path / "scores.csv")
     (theirs,) = facetui.scores(tmp_path / "scores.csv", threshold=-ours.model.thresholds.identify).results
     for key in ("rank1", "rank5", "eer", "auc", "hits_at_strangers_0.1", "precision", "strangers_let_in"):
