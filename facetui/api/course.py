@@ -48,7 +48,7 @@ class Course:
         formats.write_face_file(space, self.face_file)
 
     def project(self, image: str) -> None:
-        """Write the face, its reconstruction and the average in the working directory. Gives their names."""
+        """Write the face, its reconstruction and the average in the working directory."""
         _save_here(program.projection_pictures(self._space(), image), [image, self.face_file])
 
     def build_userbase(self, listing: str, user_file: str) -> None:

@@ -57,10 +57,10 @@ def read_pair_file(path: StrPath, people: Collection[str] = ()) -> PairFile:
 
 def split_cells(table: Sequence[Row]) -> list[Row]:
     """Rows without pandas' row numbers, and split at spaces where the file has no other delimiter."""
-    numbered = bool(table) and not table[0].cells[0]  # pandas gives their column no title
+    has_row_numbers = bool(table) and not table[0].cells[0]  # pandas gives their column no title
     rows = []
     for line, all_cells in table:
-        cells = all_cells[numbered:] or all_cells
+        cells = all_cells[1:] if has_row_numbers and len(all_cells) > 1 else all_cells
         rows.append(Row(line, list(map(person_name, cells[0].split() if len(cells) == 1 else cells))))
     return rows
 
@@ -71,9 +71,11 @@ def is_picture(cell: str) -> bool:
 
 def inferred_folds(same: list[bool]) -> list[int]:
     """A fold starts wherever the kind of pair that opens the file comes back, if the other kind follows."""
-    starts = list(accumulate((now == same[0] != before for before, now in pairwise(same)), initial=0))
-    last = starts[-1] - (same[-1] == same[0])
-    folds = [min(fold, last) for fold in starts]
+    opening = same[0]
+    comes_back = (now == opening and before != opening for before, now in pairwise(same))
+    folds = list(accumulate(comes_back, initial=0))
+    last = folds[-1] - 1 if same[-1] == opening else folds[-1]  # a last run of one kind is no fold
+    folds = [min(fold, last) for fold in folds]
     sizes = Counter(folds).values()
     is_mixed = last >= MOST_INFERRED_FOLDS or max(sizes) > 2 * min(sizes)
     return [0] * len(same) if is_mixed else folds

@@ -108,12 +108,14 @@ def _contents(stream: Any) -> tuple[list[bytes], list[bool]]:
     from facetui.engine.data.plain_pickle import load_plain, unwrapped
 
     pictures, flags = map(unwrapped, load_plain(stream))
+    if not isinstance(pictures, list | tuple):
+        raise FacetuiError("its pictures are not a list")
     if len(pictures) != 2 * len(flags) or len(pictures) > MAX_FACES:
         raise FacetuiError(f"it has {len(pictures):,} pictures for {len(flags):,} pairs")
     if not all(flag in (0, 1) for flag in flags):
         raise FacetuiError("its flags are not all true or false")
     # A pickle can refer to one large item any number of times, so each is copied once.
-    items = {id(picture): unwrapped(picture) for picture in pictures if not isinstance(pictures, np.ndarray)}
+    items = {id(picture): unwrapped(picture) for picture in pictures}
     encoded = {key: memoryview(item).tobytes() for key, item in items.items()}
     return [encoded[id(picture)] for picture in pictures], [bool(flag) for flag in flags]
 

@@ -47,7 +47,8 @@ def read_scores(
         genuine = _genuine(file)
         # Fields before a PyEER score can be anything, so they may happen to look like bob's.
         plainly_half = named >= {True, False} and re.search(_PLAIN_WORDS, Path(file.path).name.lower())
-        if genuine is None or plainly_half or (len(files) > 1 and genuine.all() == genuine.any()):
+        is_one_kind = genuine is not None and (genuine.all() or not genuine.any())
+        if genuine is None or plainly_half or (is_one_kind and len(files) > 1):
             halves[at] = file
         else:
             systems[at] = _whole(file, genuine)

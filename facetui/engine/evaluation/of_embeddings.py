@@ -37,10 +37,8 @@ def evaluate_embeddings(
     parts = [_in_order(read_embeddings(file)) for file in (path, protocol.test) if file]
     if len({part.vectors.shape[1] for part in parts}) > 1:
         raise FacetuiError(f"the embeddings of {path} and {protocol.test} differ in length; use one system's")
-    names, images = (
-        [name for part in parts for name in part.people],
-        [n for part in parts for n in _images(part)],
-    )
+    names = [name for part in parts for name in part.people]
+    images = [image for part in parts for image in _images(part)]
     catalogue = Catalogue.of(names, images, thumbnails(images))
     vectors = np.concatenate([part.vectors for part in parts])
     in_test_set = np.arange(len(names)) >= len(parts[0].people)
@@ -70,7 +68,8 @@ def evaluate_embeddings(
     rankings = tally.rankings()
     if protocol.test:
         repeated = _same_files(parts[0], parts[1]) | (pool.originals[in_test_set] < len(parts[0].people))
-        repeated[rankings.probe[rankings.match_distances[:, 0] == 0] - len(parts[0].people)] = True
+        at_distance_zero = rankings.probe[rankings.match_distances[:, 0] == 0]  # as a rescaled vector is
+        repeated[at_distance_zero - len(parts[0].people)] = True
         notes += overlap_notes(int(repeated.sum()))
     else:
         notes += pool.notes(protocol)
