@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.api.arguments import Names, Notice, Pictures, labelled, tell, warn
+from facetui.engine.alignment.aligners import PhotoAligner
+from facetui.engine.alignment.choosing import choose_aligner
 from facetui.engine.core import weights as files
 from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.outputs import OutputKind
@@ -15,8 +17,9 @@ from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.core.writing import replacing
-from facetui.engine.data.dataset import InMemory
-from facetui.engine.recognition.loading import Loaded, load
+from facetui.engine.data.dataset import Dataset, InMemory, sources
+from facetui.engine.embedders.extraction import Extractor
+from facetui.engine.recognition.loading import Loaded, load_like, load_to_enrol, open_embedder, whole_aligner
 from facetui.engine.recognition.recipe import Recipe
 
 _OWN_ARRAYS = ("embeddings", "labels", "paths", "face_found")
@@ -99,7 +102,7 @@ def embed(
     """
     chosen = Recipe.of(recipe | {"method": recipe.get("method") or "deep"})
     dataset = labelled(pictures, names, person)
-    loaded = load(dataset, chosen, progress)
+    loaded = _main_faces(dataset, chosen, progress)
     tell(notice, loaded.skipped, loaded.doubts)
     for note in dataset.notes:
         notice(note)
@@ -119,6 +122,14 @@ def embed(
         loaded.faces.usable,
         {title: [sample.attributes.get(title, "") for sample in samples] for title in titles},
     )
+
+
+def _main_faces(dataset: Dataset, recipe: Recipe, progress: Progress) -> Loaded:
+    """As for training, but a photo's other faces, which could only matter to a gallery, are not sought."""
+    embedder = open_embedder(recipe)
+    aligner = choose_aligner(sources(dataset), recipe.crop, whole_aligner(recipe))
+    load = load_like if isinstance(aligner, PhotoAligner) else load_to_enrol
+    return load(dataset, Extractor(aligner, embedder), progress)
 
 
 def _vectors(loaded: Loaded) -> Floats:
