@@ -51,6 +51,11 @@ def test_channels_may_come_first():
         each_of(Tensor(first))
 
 
+def test_three_shots_of_one_pose_are_a_stack():
+    shots = (FACES[0] + np.random.default_rng(0).normal(0, 4, (3, 64, 64))).clip(0, 255).astype(np.uint8)
+    assert np.array_equal(each_of(shots), shots)
+
+
 def test_three_grey_pictures_are_not_one_in_colour():
     assert np.array_equal(each_of(FACES[:3]), FACES[:3])
     with pytest.raises(FacetuiError, match="not 3"):

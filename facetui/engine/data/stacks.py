@@ -1,6 +1,7 @@
 """The pictures in an array, in the layouts of numpy, scikit-learn and PyTorch."""
 
 import math
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from facetui.engine.core.errors import FacetuiError
 
 _CHANNELS = (1, 3, 4)
 _SMALLEST_FLAT_FACE = 16 * 16
-_SAME_EDGES = 0.7  # correlation: a photo's channels are above it, and different photos of a face below
+# Mean correlation: a photo's channels are above it, and photos of a face below, even if only the light moved.
+_SAME_EDGES = 0.85
 
 
 def pictures_in(array: NDArray[Any], count: int | None = None) -> list[NDArray[Any]]:
@@ -42,9 +44,11 @@ def channels_last(picture: NDArray[Any]) -> NDArray[Any]:
 
 def _has_same_edges(planes: NDArray[Any]) -> bool:
     """Whether the first three planes could be the channels of one picture."""
-    first, *others = (np.diff(plane.astype(np.float32)).ravel() for plane in planes[:3])
-    norm = np.linalg.norm
-    return all(first @ other >= _SAME_EDGES * norm(first) * norm(other) for other in others)
+    # Second differences keep the fine detail, which channels share and separate exposures do not.
+    detail = np.diff(planes[:3].astype(np.float32), 2).reshape(len(planes[:3]), -1)
+    detail /= np.maximum(np.linalg.norm(detail, axis=1, keepdims=True), 1e-9)
+    correlations = [first @ second for first, second in combinations(detail, 2)]
+    return not correlations or bool(np.mean(correlations) >= _SAME_EDGES)
 
 
 def _is_flattened(array: NDArray[Any]) -> bool:
