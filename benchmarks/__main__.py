@@ -11,7 +11,18 @@ from pathlib import Path
 
 import facetui
 
-SECTIONS = ("accuracy", "verdicts", "detection", "deep", "speed", "busy", "workbench", "scale", "kills")
+SECTIONS = (
+    "accuracy",
+    "verdicts",
+    "photos",
+    "detection",
+    "deep",
+    "speed",
+    "busy",
+    "workbench",
+    "scale",
+    "kills",
+)
 _COLUMNS = ("What", "Measured", "Target")
 _LIBRARIES = (
     "facetui",

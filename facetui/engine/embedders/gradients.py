@@ -75,6 +75,16 @@ def describe(
     return descriptors
 
 
+def mask_weights(mask_width: float) -> Floats:
+    """(LENGTH,): a descriptor with the mask is the plain one times these."""
+    parts = [np.tile(_cell_mask(grid, mask_width), 2**signs) for signs, _, grid in _CHANNELS]
+    return np.concatenate(parts).astype(np.float32)
+
+
+def _cell_mask(grid: Size, mask_width: float) -> Floats:
+    return gaussian_mask(grid, mask_width)[:, : grid.width // 2].ravel()
+
+
 def _brightness(faces: Pixels) -> Floats:
     """(faces, height, width) -> (faces, side, side). The fourth root brings out what lies in shadow."""
     if faces.shape[1:] != (_SIDE, _SIDE):
@@ -152,7 +162,7 @@ def _pool(tiles: Floats, channel: _Channel, movement: Movement, mask_width: floa
     roots: Floats = np.sqrt(cells[:, :, 0] + cells[:, mirrored, 1])
     roots -= roots.mean(axis=1, keepdims=True)
     if mask_width is not None:
-        roots *= gaussian_mask(grid, mask_width)[:, : grid.width // 2].ravel()
+        roots *= _cell_mask(grid, mask_width)
     return roots.reshape(faces, -1)
 
 

@@ -13,7 +13,6 @@ from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.index import paired_distances
 from facetui.engine.recognition.projections.base import Projection, Training
 from facetui.engine.recognition.projections.registry import fit_for_pairs, projection_class
 from facetui.engine.recognition.recipe import Recipe
@@ -37,7 +36,7 @@ def evaluate_pairs(
             first, second = (
                 projection.project_for_pairs(faces[each[block]]) for each in (tested.first, tested.second)
             )
-            distances[block] = paired_distances(first, second)
+            distances[block] = projection.compare(first, second)
         querying.append((perf_counter() - started) / (2 * len(tested)) + picture_set.seconds_to_embed)
         return distances
 
@@ -85,5 +84,7 @@ def _lfw_setting(recipe: Recipe, picture_set: PictureSet) -> str:
         "learnt from this data set's other people" if recipe.traits.learns else "only the threshold is learnt"
     )
     if picture_set.faces.cut.any():
+        if recipe.traits.projection == "gradient":
+            return f"unrestricted, labelled outside data: {learnt}, and from a background model"
         return f"unrestricted, label-free outside data: {learnt}, with a trained detector"
     return f"{'unrestricted' if recipe.traits.learns else 'image-restricted'}, no outside data: {learnt}"

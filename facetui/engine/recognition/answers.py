@@ -13,7 +13,6 @@ from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.faces import Faces
-from facetui.engine.recognition.index import paired_distances
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.verdicts import Verdict, closest
 
@@ -151,7 +150,7 @@ def verify_pair(model: Model, picture: Source, other: Source) -> Verification:
     model.recipe.require_pairs()
     faces = _only_faces(model, [picture, other])
     vectors = model.matcher.projection.project_for_pairs(faces)
-    distance = float(paired_distances(vectors[:1], vectors[1:])[0])
+    distance = float(model.matcher.projection.compare(vectors[:1], vectors[1:])[0])
     threshold = model.thresholds.claim if model.thresholds.pair is None else model.thresholds.pair
     return _decide(model, picture, faces, source_name(other), faces.shown(1), distance, threshold)
 

@@ -1,7 +1,10 @@
-"""Thresholds from the enrolled faces alone: a fifth of the people at a time play strangers to the rest."""
+"""Thresholds with no strangers' pictures: a fifth of the people at a time play strangers to the rest.
+
+Where the method has a background model, that says what few people cannot.
+"""
 
 from dataclasses import dataclass
-from math import ceil
+from math import ceil, exp
 
 import numpy as np
 
@@ -10,8 +13,10 @@ from facetui.engine.core.progress import blocks
 from facetui.engine.core.sampling import evenly
 from facetui.engine.core.threads import math_threads, thread_map
 from facetui.engine.data.labels import places
+from facetui.engine.recognition.background import Background
 from facetui.engine.recognition.impostors import Impostors, fit_afresh, has_narrow_space, held_out_distances
 from facetui.engine.recognition.projections.base import Fit, Matcher, Training
+from facetui.engine.recognition.tails import false_accept_threshold, observed_threshold
 
 _FOLDS = 5
 _STRONG_OUTPUT = 0.5  # a classifier's own rule takes the place of calibration
@@ -21,6 +26,11 @@ _PICTURES_LET_IN = 50
 _MAX_OWN_PICTURES = 100
 # With two people no pair of strangers can be tried; the pair threshold is this share of that for claims.
 _UNTRIED_PAIR = 0.7
+# The usual standard deviation of the logarithms of impostors' distances, which varies far more with the kind
+# of method than with the faces.
+_USUAL_SPREAD, _USUAL_SPREAD_OF_PIXELS = 0.1, 0.5
+_ROUNDING_ROOM = 1.01  # so that an enrolled picture passes however it is batched, and at four digits
+_LEAST_RATE = 1e-15  # a normal distribution has no quantile at 0
 
 
 @dataclass(frozen=True)
@@ -42,12 +52,22 @@ def calibrate(fit: Fit, training: Training) -> Thresholds:
         identify, claim, pair = map(_rounded, known)
         return Thresholds(identify, claim, pair, supported=True)
     if people == 1:
-        identify = claim = pair = _from_own_pictures(fit.matcher, training)
+        cautious, observed = np.full(3, _from_own_pictures(fit.matcher, training)), np.full(3, np.inf)
     else:
-        identify, claim, pair = _from_impostors(fit, training)
+        cautious, observed = _from_impostors(fit, training)
+    thresholds = cautious
+    if fit.background is not None:
+        expected = _from_background(fit.background, training)
+        if training.faces.cut.all():
+            # It takes the place of caution, unless the gallery's own people are seen to be more alike.
+            thresholds = np.minimum(np.maximum(cautious, expected), observed)
+        else:
+            # People in crops, playing strangers, say nothing of how close a stranger's photo comes.
+            thresholds = np.minimum(cautious, expected)
     # One person's pictures fare alike, and the closest match of all is seen from both its ends.
     supported = min(people, len(training.faces) / 2) * rate >= 1
-    return Thresholds(_rounded(identify), _rounded(claim), _rounded(pair), supported)
+    identify, claim, pair = map(_rounded, thresholds.tolist())
+    return Thresholds(identify, claim, pair, supported)
 
 
 def _rounded(threshold: float) -> float:
@@ -55,9 +75,27 @@ def _rounded(threshold: float) -> float:
     return float(f"{threshold:.4g}")
 
 
-def _from_impostors(fit: Fit, training: Training) -> tuple[float, float, float]:
+def _from_impostors(fit: Fit, training: Training) -> tuple[Floats, Floats]:
+    """The three thresholds with an allowance for few people, and as they were observed."""
     people, rate = training.people, training.recipe.stranger_rate_in_force
-    folds, everyone = min(_FOLDS, people), np.arange(people)
+    folds = min(_FOLDS, people)
+    best, claims, pairs = _held_out_impostors(fit, training, folds)
+    spread = _USUAL_SPREAD_OF_PIXELS if training.recipe.traits.embedder == "pixels" else _USUAL_SPREAD
+    # Real strangers meet the whole gallery, and so have more chances of a close match than these had.
+    rate_of_best = _rate_of_each(rate, folds / (folds - 1))
+    cautious, observed = np.zeros(3), np.full(3, np.inf)
+    for kind, (impostors, share) in enumerate([(best, rate_of_best), (claims, rate), (pairs, rate)]):
+        if len(impostors):
+            cautious[kind] = false_accept_threshold(impostors, share, people, spread)
+            observed[kind] = observed_threshold(impostors, share)
+    if not len(pairs):
+        cautious[2] = _UNTRIED_PAIR * cautious[1]
+    return cautious, observed
+
+
+def _held_out_impostors(fit: Fit, training: Training, folds: int) -> Impostors:
+    people, rate = training.people, training.recipe.stranger_rate_in_force
+    everyone = np.arange(people)
     rounds = ceil(folds * min(1, _PEOPLE_LET_IN / rate / people))
     pictures = ceil(min(_PICTURES_LET_IN / rate / rounds, len(training.faces)))
 
@@ -71,43 +109,33 @@ def _from_impostors(fit: Fit, training: Training) -> tuple[float, float, float]:
     if 2 < people < 2 * folds:
         # A pair takes two strangers, and folds this small may hold only one.
         pairs = held_out_distances(fit, training, everyone % 2 == 0, pictures).pairs
-    # Real strangers meet the whole gallery, and so have more chances of a close match than these had.
-    identify = false_accept_threshold(best, 1 - (1 - rate) ** (1 - 1 / folds), people)
-    claim = false_accept_threshold(claims, rate, people)
-    if people == 2 and len(own := _unseen_own_distances(training)):
-        # A gallery of one is a poor rehearsal for one of two. Give up half of the room that they do not need.
-        identify, claim = (min(each, (each + float(own.max())) / 2) for each in (identify, claim))
-    return (
-        identify,
-        claim,
-        false_accept_threshold(pairs, rate, people) if len(pairs) else _UNTRIED_PAIR * claim,
-    )
+    return Impostors(best, claims, pairs)
 
 
-def false_accept_threshold(impostors: Floats, rate: float, people: int) -> float:
-    """The distance up to which `rate` of new impostors lie, lowered the more the fewer `people` showed it."""
-    if not impostors.any():
-        return 0.0
-    # A new impostor falls below the kth lowest of n with chance k / (n + 1).
-    rank = max(int(rate * (len(impostors) + 1)), 1)
-    seen = float(np.partition(impostors, rank - 1)[rank - 1])
-    # Few people show only the start of the tail, so go further along it, by a power found by trial.
-    further = min(seen / float(impostors.mean()), 1) ** (8 / (people + 3))
-    # A handful show no tail at all. This is a quarter for two pictures of two people, and soon nothing.
-    margin = (people**3 * len(impostors)) ** -0.5
-    return float(seen * further * (1 - margin))
+def _from_background(background: Background, training: Training) -> Floats:
+    """The three thresholds for strangers' photos, against the people who were enrolled from photos."""
+    rate = training.recipe.stranger_rate_in_force
+    pictures = np.bincount(training.labels)[np.unique(training.labels[training.faces.cut])]
+    to_people, to_pictures = background.impostors(pictures), background.impostors(np.ones(1, int))
+    identify = to_people.inv_cdf(_rate_of_each(rate, len(pictures)))
+    return np.asarray(np.maximum([identify, to_people.inv_cdf(rate), to_pictures.inv_cdf(rate)], 0))
+
+
+def _rate_of_each(rate: float, chances: float) -> float:
+    """The rate for each of so many independent `chances`, if any of them is to succeed at `rate`."""
+    return max(float(1 - (1 - rate) ** (1 / chances)), _LEAST_RATE)
 
 
 def _from_own_pictures(matcher: Matcher, training: Training) -> float:
-    """With nobody to play a stranger: accept the enrolled pictures, and what comes about as close as the
-    closest of half of them does to the other half."""
+    """With nobody to play a stranger: accept the enrolled pictures, and what comes one usual spread closer
+    than the closest of half of them does to the other half."""
     count = len(training.faces)
-    threshold = 1.01 * max(
+    threshold = _ROUNDING_ROOM * max(
         float(matcher.distances(training.faces[block]).max()) for block in blocks(count, _MAX_OWN_PICTURES)
     )
     # In a space made from one person, strangers come closer than that person's own pictures do.
     if not has_narrow_space(training) and len(own := _unseen_own_distances(training)):
-        threshold = max(threshold, 0.9 * float(own.min()))
+        threshold = max(threshold, exp(-_USUAL_SPREAD) * float(own.min()))
     return threshold
 
 

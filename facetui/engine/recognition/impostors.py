@@ -7,8 +7,7 @@ import numpy as np
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.sampling import evenly
-from facetui.engine.recognition.index import paired_distances
-from facetui.engine.recognition.projections.base import Fit, Matcher, Training
+from facetui.engine.recognition.projections.base import Fit, Matcher, Projection, Training
 from facetui.engine.recognition.projections.registry import projection_class
 
 _CLAIMS = 500  # for each picture, at most
@@ -43,7 +42,7 @@ def held_out_distances(fit: Fit, training: Training, absent: Flags, pictures: in
         distances = matcher.search(vectors[block])
         best.append(distances[:, columns].min(axis=1))
         claims.append(distances[:, evenly(columns, _CLAIMS)].ravel())
-    pairs = _pair_distances(vectors, training.labels[probes])
+    pairs = _pair_distances(matcher.projection, vectors, training.labels[probes])
     return Impostors(np.concatenate(best), np.concatenate(claims), pairs)
 
 
@@ -62,13 +61,13 @@ def fit_afresh(training: Training, kept: Flags) -> Matcher | None:
     """The method fitted to the `kept` faces alone, face space and all; None if they are too few for it."""
     labels = np.unique(training.labels[kept], return_inverse=True)[1]
     fewer, projection = (
-        Training(training.recipe, training.faces[kept], labels),
+        Training(training.recipe, training.faces[kept], labels, frame=training.frame),
         projection_class(training.recipe),
     )
     return None if projection.obstacle(fewer) else projection.fit(fewer).matcher
 
 
-def _pair_distances(vectors: Floats, owners: Ints) -> Floats:
+def _pair_distances(projection: Projection, vectors: Floats, owners: Ints) -> Floats:
     """The distances from each of the (count, length) vectors to a few that have another owner."""
     steps = evenly(np.arange(len(owners) // 2, 0, -1), _PARTNERS)
     first = np.tile(np.arange(len(owners)), len(steps))
@@ -77,5 +76,5 @@ def _pair_distances(vectors: Floats, owners: Ints) -> Floats:
     first, second = first[differ], second[differ]
     distances = np.empty(len(first), np.float32)
     for block in blocks(len(first), _BLOCK):
-        distances[block] = paired_distances(vectors[first[block]], vectors[second[block]])
+        distances[block] = projection.compare(vectors[first[block]], vectors[second[block]])
     return distances

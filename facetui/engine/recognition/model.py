@@ -112,7 +112,8 @@ class Model:
         for pair in self.gallery.contested[:5]:
             one, other = (self.gallery.people[self.gallery.labels[face]] for face in pair)
             notes.append(f"one picture is enrolled as both {one} and {other}; `facetui dataset` shows which")
-        if not self.cropped and cut.any() and not cut.all():
+        has_background = getattr(self.matcher.projection, "cohort", None) is not None
+        if not self.cropped and cut.any() and not cut.all() and not has_background:
             notes.append(
                 "faces from photos are enrolled among ready-made crops, so strangers' photos may be taken "
                 "for those people more often than calibrated; enrol everyone from like pictures"
@@ -198,7 +199,9 @@ def _trained(
         monitor.on_epoch(epoch)
 
     faces, contested = gallery.enrolled, [face for pair in gallery.contested for face in pair]
-    training = Training(recipe, faces, gallery.labels, progress, replace(monitor, on_epoch=record), contested)
+    monitored = replace(monitor, on_epoch=record)
+    frame = aligner.frame if isinstance(aligner, PhotoAligner) else None
+    training = Training(recipe, faces, gallery.labels, progress, monitored, contested, frame=frame)
     fitted = fit_projection(training)
     return Model(
         recipe,

@@ -4,6 +4,7 @@ from PIL import Image
 
 from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo, learn_frame
 from facetui.engine.detection.boxes import Box, Detection, Square
+from facetui.engine.detection.landmarks import MEAN_LANDMARKS
 from facetui.engine.detection.trained import TrainedDetector, find_faces
 
 WHOLE = Frame(0, 0, 1, 1)
@@ -72,3 +73,21 @@ def test_photos_are_told_from_face_crops(astronaut, group, heads):
     crops = [*map(Image.fromarray, heads), tight, Image.new("L", (84, 96))]
     assert all(is_photo(photo, find_faces(photo)) for photo in photos)
     assert not any(is_photo(crop, find_faces(crop)) for crop in crops)
+
+
+def test_landmarks_decide_the_cut_only_if_the_frame_says_so(astronaut):
+    (face,) = find_faces(astronaut)
+    misplaced = face._replace(fitted=Square(240, 130, 80))
+    for frame, is_same in ((PHOTO_FRAME, True), (Frame(0, 0, 0.8, 0.8), False)):
+        cuts = (cut_face(astronaut, each, frame, (64, 64)) for each in (face, misplaced))
+        assert np.array_equal(*cuts) is is_same
+
+
+def test_a_landmark_is_warped_to_its_usual_place():
+    landmarks = 100 + 100 * MEAN_LANDMARKS
+    landmarks[2, 0] += 8  # the nose of a turned head
+    down, across = np.mgrid[:200, :200] + 0.5
+    spot = 255 * np.exp(-((across - landmarks[2, 0]) ** 2 + (down - landmarks[2, 1]) ** 2) / 8)
+    face = Detection(Box(50, 50, 100, 100), 1.0, landmarks=landmarks)
+    cut = cut_face(Image.fromarray(spot.astype(np.uint8)), face, Frame(0, 0, 1, 1, True), (100, 100))
+    assert np.unravel_index(cut.argmax(), cut.shape) == pytest.approx((53.5, 49.5), abs=1.6)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from facetui.engine.embedders.faces import Faces
-from facetui.engine.recognition.calibration import calibrate, false_accept_threshold
+from facetui.engine.recognition.calibration import calibrate
 from facetui.engine.recognition.index import Index, paired_distances
 from facetui.engine.recognition.projections.base import Fit, Matcher, Projection, Training
 from facetui.engine.recognition.projections.registry import fit_projection
@@ -81,15 +81,6 @@ def test_a_large_gallery_is_refitted_once(count, refits):
 
     calibrate(Fit(method, without), training)
     assert absences == [0.2] * refits
-
-
-def test_the_threshold_is_an_order_statistic_lowered_for_few_people():
-    impostors = np.arange(199.0, 0, -1)
-    assert false_accept_threshold(impostors, 0.05, 10**9) == pytest.approx(10)
-    assert false_accept_threshold(impostors, 0.0001, 10**9) == pytest.approx(1)
-    assert false_accept_threshold(impostors, 0.05, 5) == pytest.approx(
-        10 * (10 / 100) * (1 - 1 / (125 * 199) ** 0.5)
-    )
 
 
 def test_the_default_names_the_enrolled_and_turns_strangers_away(people):

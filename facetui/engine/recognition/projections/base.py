@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
+from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.embedders.faces import Faces
+from facetui.engine.recognition.background import Background
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
-from facetui.engine.recognition.index import ComputedRows, Index
+from facetui.engine.recognition.index import ComputedRows, Index, paired_distances
 from facetui.engine.recognition.recipe import Recipe
 
 
@@ -42,6 +44,7 @@ class Training:
     monitor: Monitor = Monitor()
     contested: Sequence[int] = ()  # faces that are enrolled under another name too
     given_space: FaceSpace | None = None  # of these faces, if the caller has made it already
+    frame: Frame | None = PHOTO_FRAME  # of the faces that were cut from photos; None if it matches crops
 
     @property
     def people(self) -> int:
@@ -58,7 +61,7 @@ class Training:
 
 @dataclass(frozen=True)
 class Projection(ABC):
-    """Maps embedded faces to vectors, whose squared Euclidean distances are the method's distances.
+    """Maps embedded faces to vectors, and compares them: by squared Euclidean distance, unless overridden.
 
     A subclass is a frozen dataclass. Its further fields are what the model file keeps: arrays, and perhaps
     a face space called `space`.
@@ -96,6 +99,14 @@ class Projection(ABC):
         """As `project`, for comparing two faces with each other."""
         return self.project(faces)
 
+    def search(self, probes: Floats, index: Index) -> Floats:
+        """Projected (probes, length) -> (probes, people)."""
+        return index.distances(probes)
+
+    def compare(self, first: Floats, second: Floats) -> Floats:
+        """Two projected (pairs, length) -> (pairs,) distances."""
+        return paired_distances(first, second)
+
     def known_thresholds(self, rate: float, people: int) -> tuple[float, float, float] | None:
         """To identify, for a claim and for a pair, if they are known without calibrating on the gallery."""
         return None
@@ -119,7 +130,7 @@ class Matcher:
 
     def search(self, vectors: Floats) -> Floats:
         """Projected (probes, length) -> (probes, people), float32. Callers pass probes in blocks."""
-        return vectors if self.index is None else self.index.distances(vectors)
+        return vectors if self.index is None else self.projection.search(vectors, self.index)
 
     def distances(self, faces: Faces) -> Floats:
         return self.search(self.project(faces))
@@ -130,3 +141,5 @@ class Fit(NamedTuple):
     without: Callable[[Flags], Matcher] | None = None
     """For calibration: which people are absent -> the matcher as if it had never seen them. Its distances
     keep a column for everyone; those of the absent mean nothing. None if nothing is learnt from names."""
+    background: Background | None = None
+    """For calibration: what the method knows of strangers' photos beforehand."""

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 
 from facetui.engine.embedders.gradients import LENGTH
-from facetui.engine.recognition.projections import gradient
+from facetui.engine.recognition.projections import gradient, variation
 from facetui.engine.recognition.projections.base import Training
 from facetui.engine.recognition.projections.gradient import Gradient
 from facetui.engine.recognition.recipe import Recipe
@@ -85,7 +85,7 @@ def test_training_twice_gives_the_same_arrays(people, fitted):
 
 
 def test_the_size_of_the_blocks_changes_nothing(people, fitted, monkeypatch):
-    monkeypatch.setattr(gradient, "_BLOCK", 7)
+    monkeypatch.setattr(variation, "_BLOCK", 7)
     assert np.allclose(fit(people[:, :5]).matcher.index.vectors, fitted.matcher.index.vectors, atol=1e-4)
 
 

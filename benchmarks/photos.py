@@ -1,0 +1,140 @@
+"""Recognition in uncropped photos, at the model's own thresholds. Each set is decoded once for each frame."""
+
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.splits import RUNS, scratch, write_split
+from benchmarks.timing import Row
+from facetui.engine.core.arrays import Ints
+from facetui.engine.core.progress import silent
+from facetui.engine.core.threads import own_threads
+from facetui.engine.data.dataset import open_dataset
+from facetui.engine.embedders.faces import Faces
+from facetui.engine.evaluation.of_pairs import evaluate_pairs
+from facetui.engine.evaluation.picture_set import PictureSet
+from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.evaluation.result import Origin
+from facetui.engine.recognition.answers import identify
+from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.loading import Loaded, load, load_like
+from facetui.engine.recognition.model import Model, train
+from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.recognition.verdicts import Verdict
+
+Sizes = Mapping[tuple[int, int], str]
+"""People and pictures of each -> the target for the share of their other photos that are named."""
+
+_SIZES: Sizes = {(1, 1): "", (2, 1): "at least 45%", (5, 1): "at least 30%", (12, 10): "at least 72%"}
+_GALLERIES = 20
+_MIXED_GALLERIES, _MIXED_PHOTOS = 8, 5
+_STRANGERS = "at most 8% (25%)"
+
+
+def measure(data: Path, method: str = "gradient", sizes: Sizes = _SIZES) -> Iterator[Row]:
+    recipe = Recipe(method=method)
+    with own_threads():
+        photos = load(open_dataset(data / "lfw_photos"), recipe)
+        half = load_like(open_dataset(data / "lfw_half"), photos.extractor)
+        yield _closed_set(data, photos, recipe)
+        yield _pairs(data, half, recipe)
+        strangers = half.faces[~np.isin(half.names, photos.names)]
+        for (people, pictures), target in sizes.items():
+            shares = [
+                _small_gallery(photos, strangers, recipe, people, pictures, seed)
+                for seed in range(_GALLERIES)
+            ]
+            yield from _rows(f"{people} x {pictures} photos", shares, target)
+        with scratch() as folder:
+            for name, crops in (("yaleb-5", write_split(data, "yaleb-5", 0, folder)[0]), ("@sample",) * 2):
+                shares = _mixed_galleries(load(open_dataset(crops), recipe), photos, recipe)
+                yield from _rows(f"{name} and {_MIXED_PHOTOS} photos of one person", shares, "")
+
+
+def _closed_set(data: Path, photos: Loaded, recipe: Recipe) -> Row:
+    errors = []
+    for run in RUNS:
+        with scratch() as folder:
+            listed = open_dataset(write_split(data, "lfw-photos-10", run, folder)[0])
+        wanted = {Path(each.path).name for each in listed.samples}
+        enrolled = np.array([Path(image).name in wanted for image in photos.images])
+        model = _trained(photos, recipe, np.flatnonzero(enrolled))
+        best = model.matcher.distances(photos.faces[~enrolled]).argmin(axis=1)
+        errors.append(np.mean(best != model.gallery.labels_of(photos.names)[~enrolled]))
+    each_run = ", ".join(f"{each:.1%}" for each in errors)
+    return "lfw-photos-10: error", f"{np.mean(errors):.1%} ({each_run})", "at most 4.5%"
+
+
+def _pairs(data: Path, half: Loaded, recipe: Recipe) -> Row:
+    protocol = Protocol(pairs=str(data / "lfw_half_pairs.txt"))
+    origin = Origin(half.dataset.source, str(protocol), 0, "")
+    folds = evaluate_pairs(PictureSet([half]), protocol, recipe, origin, silent).pairs
+    assert folds is not None
+    each_fold = ", ".join(f"{folds.right[folds.fold == n].mean():.1%}" for n in np.unique(folds.fold))
+    return "lfw_half pairs: accuracy", f"{folds.right.mean():.1%} ({each_fold})", "at least 89%"
+
+
+def _small_gallery(
+    photos: Loaded, strangers: Faces, recipe: Recipe, people: int, pictures: int, seed: int
+) -> tuple[float, float]:
+    """The share of the enrolled people's other photos that are named rightly, and of strangers' at all."""
+    enrolled, others = _draw(photos.names, people, pictures, seed)
+    model = _trained(photos, recipe, enrolled)
+    truth = model.gallery.labels_of(photos.names)[others]
+    return _named_rightly(model, photos.faces[others], truth), _named_at_all(model, strangers)
+
+
+def _mixed_galleries(crops: Loaded, photos: Loaded, recipe: Recipe) -> list[tuple[float, float]]:
+    """As `_small_gallery`, for one person's photos among ready-made crops. The other people are strangers."""
+    base = _trained(crops, recipe, np.arange(len(crops.faces)))
+    matching, shares = load_like(photos.dataset, base.extractor), []
+    for seed in range(_MIXED_GALLERIES):
+        enrolled, others = _draw(matching.names, 1, _MIXED_PHOTOS, seed)
+        model = base.with_faces(matching.faces[enrolled], [matching.names[each] for each in enrolled])
+        faces, truth = matching.faces, model.gallery.labels_of(matching.names)
+        shares.append(
+            (_named_rightly(model, faces[others], truth[others]), _named_at_all(model, faces[truth < 0]))
+        )
+    return shares
+
+
+def _draw(names: Sequence[str], people: int, pictures: int, seed: int) -> tuple[Ints, Ints]:
+    """Some pictures of some people, and the rest of those people's."""
+    draw = random.Random(seed)
+    enrolled, others = [], []
+    for person in draw.sample(sorted(set(names)), people):
+        theirs = [place for place, name in enumerate(names) if name == person]
+        draw.shuffle(theirs)
+        enrolled += theirs[:pictures]
+        others += theirs[pictures:]
+    return np.array(enrolled), np.array(others)
+
+
+def _trained(loaded: Loaded, recipe: Recipe, enrolled: Ints) -> Model:
+    return train(Gallery.of(loaded.faces, loaded.names, enrolled), recipe, loaded.extractor)
+
+
+def _named(model: Model, faces: Faces) -> Ints:
+    """The label that each face is given, or -1."""
+    return np.concatenate(
+        [
+            np.where(verdicts == Verdict.KNOWN, distances.argmin(axis=1), -1)
+            for _, distances, verdicts in identify(model, faces)
+        ]
+    )
+
+
+def _named_rightly(model: Model, faces: Faces, truth: Ints) -> float:
+    return float(np.mean(_named(model, faces) == truth))
+
+
+def _named_at_all(model: Model, faces: Faces) -> float:
+    return float(np.mean(_named(model, faces) >= 0))
+
+
+def _rows(what: str, shares: Sequence[tuple[float, float]], target: str) -> Iterator[Row]:
+    own, strangers = np.transpose(shares)
+    yield f"{what}: own photos named", f"{own.mean():.1%}", target
+    yield f"{what}: strangers named (worst)", f"{strangers.mean():.1%} ({strangers.max():.1%})", _STRANGERS
