@@ -53,6 +53,10 @@ def kind_of(images):
     return choose_aligner(pictures, "auto", Aligner(Size(64, 64), "trained", "cpu")).kind
 
 
+def is_partial(answer):
+    return answer.face.overlaps[0, 0].tolist() != [0, 0, 1, 1]
+
+
 def first_choices(answers):
     return [answer.matches[0].person for answer in answers]
 
@@ -102,19 +106,39 @@ def test_a_probe_that_is_framed_otherwise_is_aligned_to_the_crops(margin, size, 
 
     probes = [reframed(face(person, 6)) for person in range(1, 13)]
     answers = facetui.recognize(crops_model, [each.resize(size or each.size) for each in probes])
-    assert sum(answer.box is not None for answer in answers) >= 9
+    assert sum(answer.box is not None or is_partial(answer) for answer in answers) >= 9
     assert sum(name == f"s{n}" for n, name in enumerate(first_choices(answers), 1)) >= 11
-    if margin > 0 and size != (46, 56):
+    if size != (46, 56):
         assert sum(answer.person == f"s{n}" for n, answer in enumerate(answers, 1)) >= 11
 
 
+def test_a_tighter_probe_is_found_in_the_crop_that_it_was_cut_from(crops_model, face):
+    (answer,) = facetui.recognize(crops_model, face(3, 1).crop((9, 11, 83, 101)))
+    assert answer.face.overlaps[0, 0] == pytest.approx([0.1, 0.1, 0.9, 0.9])
+    assert answer.person == "s3"
+    assert answer.matches[0].distance < crops_model.matcher.distances(answer.face).min()
+
+
+def test_tighter_pictures_of_strangers_are_seldom_named(crops_model, face):
+    answers = facetui.recognize(crops_model, [face(n, 1).crop((9, 11, 83, 101)) for n in range(13, 41)])
+    assert sum(map(is_partial, answers)) >= 14
+    assert sum(answer.person is not None for answer in answers) <= 2
+
+
+def test_a_tighter_probe_is_verified_at_the_distance_at_which_it_is_recognised(crops_model, face):
+    tight = face(3, 1).crop((9, 11, 83, 101))
+    (answer,) = facetui.recognize(crops_model, tight)
+    assert is_partial(answer)
+    assert facetui.verify(crops_model, tight, name="s3").distance == pytest.approx(answer.matches[0].distance)
+
+
 def test_an_enrolled_picture_stays_identical_as_a_probe(crops_model, face, tmp_path):
-    tight = face(20, 1).crop((10, 12, 82, 100)).resize((92, 112))
-    assert facetui.recognize(crops_model, tight)[0].box is not None
+    tight = face(3, 1).crop((10, 12, 82, 100)).resize((92, 112))
+    assert is_partial(facetui.recognize(crops_model, tight)[0])
     facetui.save(facetui.enroll(crops_model, tight, "new"), tmp_path / "m")
     model = facetui.load(tmp_path / "m")
     (answer,) = facetui.recognize(model, tight)
-    assert answer.box is None
+    assert not is_partial(answer)
     assert model.gallery.holds(answer.face).all()
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo
+from facetui.engine.alignment.overlap import WHOLE, Overlap
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.settings import Size
 from facetui.engine.data.duplicates import thumbnail
@@ -43,6 +44,7 @@ class Face(NamedTuple):
     detected: bool = False  # a detector has found it to be a face
     in_colour: Pixels | None = None  # (height, width, 3), if a `ColourFormat` was asked for
     thumbnail: Pixels | None = None  # a main face has one of the whole picture, by which copies are told
+    overlap: Overlap = WHOLE  # less than that if the picture lacks part of what the gallery's crops show
 
 
 class Opened(NamedTuple):

@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from facetui.engine.alignment.aligners import Aligner, ColourFormat, Face, Holds
-from facetui.engine.alignment.crops import CropExamples, Tolerance
+from facetui.engine.alignment.crops import CropExamples, Look, Tolerance
 from facetui.engine.alignment.cutting import Frame, cut_face, is_photo, learn_frame
+from facetui.engine.alignment.likeness import stack_layouts
 from facetui.engine.alignment.registration import Registration
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.core.sampling import evenly
@@ -27,6 +28,7 @@ _FOR_PROBES = Tolerance(shift=0.12, smaller=0.09, larger=0.09, tilt=TURNED)
 # Hand-cut crops vary, and are enrolled as they were cut. Only a plainly wider shot is cut again.
 _FOR_ENROLMENT = Tolerance(shift=math.inf, smaller=0.4, larger=math.inf, tilt=TURNED)
 _SAME_ASPECT = 0.1  # the logarithm of a ratio
+_MOST_STRETCH = 2  # a picture whose aspect is further from the crops' is no part of one
 _CLEARLY = 0.1  # a gain in correlation with the mean crop
 
 
@@ -95,56 +97,122 @@ class CropAligner(Aligner):
         self, pictures: Sequence[Decoded], colour: ColourFormat | None, enrolling: bool
     ) -> list[Face | None]:
         """The checks go from cheap to dear, and each sees only the pictures that are still in doubt."""
-        faces = [self.whole(picture) for picture in pictures]
-        pixels = np.array([face.pixels for face in faces])
-        is_usual = np.array([face.shape == self.crops.usual_shape for face in faces])
+        wholes = [self.whole(picture) for picture in pictures]
+        pixels = np.array([face.pixels for face in wholes])
         realigns = self.realigns and not enrolling
-        settled = self._is_enrolled(pixels, enrolling)
-        if not realigns and len(rows := np.flatnonzero(~settled & is_usual)):
-            settled[rows] = self.crops.resembles(pixels[rows])
-        if len(rows := np.flatnonzero(~settled)):
-            look = self.crops.look(pixels[rows], _FOR_PROBES if realigns else _FOR_ENROLMENT)
-            settled[rows] = look.is_in_place | (look.is_as_faint & is_usual[rows])
-            for row, pose in zip(rows[look.is_face].tolist(), look.poses[look.is_face], strict=True):
-                faces[row] = faces[row]._replace(detected=True)
-                if realigns and not settled[row] and self._has_the_crops_aspect(pictures[row]):
-                    seen = self._in_picture(pose, pictures[row])
-                    faces[row] = self._reframed(pictures[row], seen, faces[row].pixels, None) or faces[row]
-                    settled[row] = True
-            if len(rows := rows[~look.is_face & is_usual[rows] & ~settled[rows]]):
-                settled[rows] = self.crops.resembles(pixels[rows])
+        settled = {row: wholes[row] for row in np.flatnonzero(self._is_enrolled(pixels, enrolling)).tolist()}
+        checks = (
+            [self._tighter_crops, self._seen_at_a_look] if realigns else [self._plain_crops, self._in_place]
+        )
+        for check in checks:
+            if rows := [row for row in range(len(pictures)) if row not in settled]:
+                faces = check([pictures[row] for row in rows], [wholes[row] for row in rows], pixels[rows])
+                settled |= {row: face for row, face in zip(rows, faces, strict=True) if face}
         return [
-            self._with_colour(picture, face, colour) if is_settled else None
-            for picture, face, is_settled in zip(pictures, faces, settled, strict=True)
+            self._with_colour(picture, settled[row], colour) if row in settled else None
+            for row, picture in enumerate(pictures)
+        ]
+
+    # Each check is given pictures, and the same as whole faces and as a stack. It answers None if in doubt.
+
+    def _plain_crops(self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels) -> list[Face | None]:
+        """Those with the crops' usual shape that resemble the mean crop."""
+        is_plain = self._is_usual(wholes) & self.crops.resembles(pixels)
+        return [face if plain else None for face, plain in zip(wholes, is_plain, strict=True)]
+
+    def _in_place(self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels) -> list[Face | None]:
+        """Those whose face is near enough to where the crops have theirs to be enrolled as it is."""
+        return self._settled_by(self.crops.look(pixels, _FOR_ENROLMENT), wholes, pixels)
+
+    def _tighter_crops(
+        self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels
+    ) -> list[Face | None]:
+        """Those that show only a part of what the crops do."""
+        is_promising = self.registration.windows.is_promising(stack_layouts(pixels))
+        return [
+            self._tighter(picture, whole, is_suspect=False)
+            if promising and self._has_the_crops_aspect(picture)
+            else None
+            for picture, whole, promising in zip(pictures, wholes, is_promising, strict=True)
+        ]
+
+    def _seen_at_a_look(
+        self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels
+    ) -> list[Face | None]:
+        """Those whose face is in place, and those whose face is near enough to be seen and moved there."""
+        look = self.crops.look(pixels, _FOR_PROBES)
+        faces = self._settled_by(look, wholes, pixels)
+        for row in np.flatnonzero(look.is_face & ~look.is_in_place).tolist():
+            picture, whole = pictures[row], wholes[row]._replace(detected=True)
+            if self._has_the_crops_aspect(picture):
+                seen = self._in_picture(look.poses[row], picture)
+                tighter = self._tighter(picture, whole, is_suspect=True) if look.is_larger[row] else None
+                faces[row] = tighter or self._reframed(picture, seen, whole.pixels, None) or whole
+        return faces
+
+    def _settled_by(self, look: Look, wholes: list[Face], pixels: Pixels) -> list[Face | None]:
+        """Those whose face is in place, and those that pass for crops in which no face can be seen."""
+        is_unseen = ~look.is_face & self._is_usual(wholes)
+        stays = look.is_in_place | (is_unseen & look.is_as_faint)
+        if (in_doubt := is_unseen & ~stays).any():
+            stays[in_doubt] = self.crops.resembles(pixels[in_doubt])
+        return [
+            face._replace(detected=is_face) if is_settled else None
+            for face, is_face, is_settled in zip(wholes, look.is_face.tolist(), stays, strict=True)
         ]
 
     def _as_one_face(
         self, picture: Decoded, found: list[Detection], colour: ColourFormat | None, enrolling: bool
     ) -> Face | None:
-        image, whole = picture.image, self.whole(picture, colour, found)
+        whole = self.whole(picture, colour, found)
         if self._is_enrolled(whole.pixels[None], enrolling)[0]:
             return whole
-        is_wide, realigns = is_photo(image, found), self.realigns and not enrolling
-        cut = cut_face(image, found[0], self.frame, self.size)
+        cut = cut_face(picture.image, found[0], self.frame, self.size)
         if self._is_enrolled(cut[None], enrolling)[0]:
             return None
-        is_alone = len(found) == 1
-        if realigns and (is_alone or not is_wide):
-            face = self._reframed(picture, found[0], whole.pixels, colour)
-            if face is not None:
-                return face if is_alone else None
-        if is_wide and picture.full_size != self.crops.usual_shape:
-            return None
-        is_in_place = _FOR_ENROLMENT.allows(np.array([found[0].pose]), self._square_in(image.size))[0]
-        if not is_wide and (is_in_place or not (self.realigns or enrolling)):
-            return whole
+        if self.realigns and not enrolling:
+            is_wide = is_photo(picture.image, found)
+            if len(found) == 1:
+                tighter = None
+                if not is_wide and not self._has_the_crops_aspect(picture):  # else that was tried
+                    tighter = self._tighter(picture, whole._replace(detected=True), is_suspect=True)
+                if face := tighter or self._reframed(picture, found[0], whole.pixels, colour):
+                    return face
+            elif not is_wide and self._reframed(picture, found[0], whole.pixels, None):
+                return None  # it is no crop, so each of its faces is cut out
+        return whole if self._stays_whole(picture, found, whole.pixels, cut, enrolling) else None
+
+    def _stays_whole(
+        self, picture: Decoded, found: list[Detection], whole: Pixels, cut: Pixels, enrolling: bool
+    ) -> bool:
+        """Whether a picture is better used `whole` than as the `cut` of its main face."""
+        image = picture.image
+        if is_photo(image, found):
+            if picture.full_size != self.crops.usual_shape:
+                return False
+        else:
+            is_in_place = _FOR_ENROLMENT.allows(np.array([found[0].pose]), self._square_in(image.size))[0]
+            if is_in_place or not (self.realigns or enrolling):
+                return True
         # A detector errs on dark and tight crops, so the cut must be more like the crops than the picture is.
-        as_it_is, as_cut = self.crops.resemblance(np.array([whole.pixels, cut]))
-        return None if as_cut > as_it_is + _CLEARLY else whole
+        as_it_is, as_cut = self.crops.resemblance(np.array([whole, cut]))
+        return bool(as_cut <= as_it_is + _CLEARLY)
 
     def _is_enrolled(self, faces: Pixels, enrolling: bool) -> Flags:
         """For probes, which must then stay as they are."""
         return self.holds(faces) if self.holds and not enrolling else np.zeros(len(faces), bool)
+
+    def _is_usual(self, wholes: list[Face]) -> Flags:
+        return np.array([face.shape == self.crops.usual_shape for face in wholes])
+
+    def _tighter(self, picture: Decoded, whole: Face, is_suspect: bool) -> Face | None:
+        if self._stretch(picture) > math.log(_MOST_STRETCH):
+            return None
+        view = self.registration.tighter(picture.image, self.crops.aspect, is_suspect)
+        if view is None:
+            return None
+        pixels, overlap = view
+        return whole._replace(pixels=pixels, overlap=overlap)
 
     def _reframed(
         self, picture: Decoded, found: Detection, whole: Pixels, colour: ColourFormat | None
@@ -163,8 +231,12 @@ class CropAligner(Aligner):
 
     def _has_the_crops_aspect(self, picture: Decoded) -> bool:
         """Otherwise a look saw it distorted, and may have missed a second face."""
+        return self._stretch(picture) < _SAME_ASPECT
+
+    def _stretch(self, picture: Decoded) -> float:
+        """How far its aspect is from the crops', as the logarithm of a ratio."""
         width, height = picture.full_size
-        return abs(math.log(width / height / self.crops.aspect)) < _SAME_ASPECT
+        return abs(math.log(width / height / self.crops.aspect))
 
     def _in_picture(self, pose: Floats, picture: Decoded) -> Detection:
         """A pose in the whole picture at the recipe's size, as a detection in the picture itself."""

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
 
-from facetui.engine.alignment.likeness import layouts
+from facetui.engine.alignment.likeness import stack_layouts
 from facetui.engine.core.arrays import Flags, Floats, Pixels, inverse_lengths
 from facetui.engine.detection.boxes import Square
 
@@ -45,6 +45,7 @@ class Look(NamedTuple):
     poses: Floats  # (n, 4), in the pixels that it was shown
     is_face: Flags
     is_in_place: Flags
+    is_larger: Flags  # the face is, and by more than the tolerance
     is_as_faint: Flags  # it saw no face, but no less of one than in some of the crops
 
 
@@ -58,7 +59,7 @@ class CropExamples:
 
     def resemblance(self, pictures: Pixels) -> Floats:
         """Each picture's correlation with the mean crop."""
-        return layouts(map(Image.fromarray, pictures)) @ self._mean_layout
+        return stack_layouts(pictures) @ self._mean_layout
 
     def resembles(self, pictures: Pixels) -> Flags:
         """This needs no detector, and costs far less than `look`."""
@@ -69,7 +70,11 @@ class CropExamples:
         scores, poses = _refined(pictures, square)
         is_face = scores >= _SURE
         return Look(
-            poses, is_face, is_face & tolerance.allows(poses, square), ~is_face & (scores >= least_score)
+            poses,
+            is_face,
+            is_in_place=is_face & tolerance.allows(poses, square),
+            is_larger=is_face & (np.log(poses[:, 2] / square.side) > tolerance.larger),
+            is_as_faint=~is_face & (scores >= least_score),
         )
 
     def shows_a_face(self, pictures: Pixels) -> Flags:
@@ -85,12 +90,12 @@ class CropExamples:
 
     @cached_property
     def _mean_layout(self) -> Floats:
-        mean = layouts(map(Image.fromarray, self.pixels)).mean(axis=0, keepdims=True)
+        mean = stack_layouts(self.pixels).mean(axis=0, keepdims=True)
         return np.asarray((mean * inverse_lengths(mean))[0])
 
     @cached_property
     def _least_resemblance(self) -> float:
-        return _RESEMBLANCE * float(np.median(self.resemblance(self.pixels)))
+        return _RESEMBLANCE * float(median(self.resemblance(self.pixels).tolist()))
 
     @cached_property
     def _least_likeness(self) -> float:
@@ -108,8 +113,13 @@ class CropExamples:
         starts = CROP_POSES * [width, height, math.sqrt(width * height), 1]
         tries = [_refined(self.pixels, Square(*start)) for start in starts]
         scores, poses = max(tries, key=lambda each: float(each[0].mean()))
-        scores, poses = _refined(self.pixels, Square(*np.median(poses, axis=0).tolist()))
-        return Square(*np.median(poses, axis=0).tolist()), float(scores.min()) - _SCORE_SLACK
+        scores, poses = _refined(self.pixels, _median_square(poses))
+        return _median_square(poses), float(scores.min()) - _SCORE_SLACK
+
+
+def _median_square(poses: Floats) -> Square:
+    """numpy's own median would import its masked arrays, which is slow."""
+    return Square(*map(median, poses.T.tolist()))
 
 
 def _refined(pictures: Pixels, square: Square) -> tuple[Floats, Floats]:

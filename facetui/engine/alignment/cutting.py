@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from facetui.engine.detection.similarity import Similarity
 
 _SAMPLE = 24  # crops from which a frame is learnt
 _SAMPLE_SIDE = 64
+_SMALLEST_FACE = 28  # pixels in those samples; seeking smaller ones would take most of the time
 _CROP_SHARE = 0.4  # a face's square covers more of a face crop than this, and less of a photo
 # In sides of the face's square:
 _WARP_REACH = 0.2  # the sigma of the region that moves with a landmark
@@ -54,9 +56,11 @@ def learn_frame(faces: Pixels, aspect: float, detector: Detector) -> Frame:
     frames = []
     for index in np.linspace(0, len(faces) - 1, min(len(faces), _SAMPLE), dtype=int):
         crop = Image.fromarray(faces[index]).resize((width, height), Image.Resampling.BICUBIC)
-        for x, y, side, _ in (each.pose for each in detector.find(crop)[:1]):
+        for x, y, side, _ in (each.pose for each in detector.find(crop, min_size=_SMALLEST_FACE)[:1]):
             frames.append(np.array([width / 2 - x, height / 2 - y, width, height]) / side)
-    return Frame(*np.median(frames, axis=0).tolist()) if frames else Frame(0.0, 0.0, stretch, 1 / stretch)
+    if not frames:
+        return Frame(0.0, 0.0, stretch, 1 / stretch)
+    return Frame(*map(median, np.transpose(frames).tolist()))
 
 
 def crop_box(detection: Detection, frame: Frame) -> Box:

@@ -13,8 +13,10 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.alignment.cutting import Frame
-from facetui.engine.alignment.likeness import layouts
+from facetui.engine.alignment.likeness import clearly_above, layouts, stack_layouts
+from facetui.engine.alignment.overlap import MIDDLE, Overlap, WindowSearch, shared_size, window_around
 from facetui.engine.core.arrays import Floats, Ints, Pixels
+from facetui.engine.core.sampling import evenly
 from facetui.engine.detection.boxes import Square
 from facetui.engine.detection.pyramid import grid, read_at
 
@@ -22,9 +24,10 @@ _STEPS = (0.08, 0.05, 0.03, 0.015)  # in heights of the view
 _MOVES = np.array([[x, y, 1.5 * zoom, 0] for x, y, zoom in product((0, 1, -1), repeat=3)])
 _COARSE_SIDE = 24
 _FADE = 0.07  # of the height, over which the edge of a picture fades into the mean crop
-_CLEARLY = 0.12  # the gain in correlation for which a picture is not left as it is
-_PROMISING = 0.07  # and the gain after the first step, without which the search ends
+_PROMISING = 0.07  # the gain in correlation after each step, without which the search ends
+_LOOSER = 1.18  # a picture's side over the view's, from which it is suspected to be no ready-made crop
 _WIDENING = 1 / 3  # of the way to a view that is larger than the picture: filling in costs more than zoom
+_WINDOWED_CROPS = 200  # at most, in which a tighter picture is sought
 
 
 @dataclass(frozen=True)
@@ -38,30 +41,54 @@ class Registration:
         centre = complex(face.x, face.y) + complex(frame.x, frame.y) * face.side * 1j**turns
         view = np.array([centre.real, centre.imag, face.side * frame.height, turns * math.pi / 2])
         grey, aspect = image.convert("L"), frame.width / frame.height
+        own, as_it_is = _own_view(grey, aspect), self._correlations(whole[None])[0]
+        if clearly_above(as_it_is, is_suspect=True) > 1:
+            return None
         coarse, zoom = _reduced(grey, view[2] / _COARSE_SIDE)
-        as_it_is = self._correlations(whole[None])[0]
         for step in _STEPS:
             views = view + step * view[2] * _MOVES
-            gains = self._correlations(_sampled(coarse, views * zoom, aspect, self._coarse_mean)) - as_it_is
-            view = views[gains.argmax()]
-            if gains.max() < (_CLEARLY if step == _STEPS[-1] else _PROMISING):
+            correlations = self._correlations(_sampled(coarse, views * zoom, aspect, self._coarse_mean))
+            view = views[correlations.argmax()]
+            if correlations.max() < as_it_is + _PROMISING:
                 return None
-        if not turns and view[2] > image.height and view[2] * aspect > image.width:
-            own = np.array(
-                [image.width / 2, image.height / 2, math.sqrt(image.width * image.height / aspect), 0]
-            )
-            view = own + _WIDENING * (view - own)
+        if correlations.max() < clearly_above(as_it_is, is_suspect=bool(turns) or own[2] > _LOOSER * view[2]):
+            return None
+        return self._cut(grey, view if turns else _narrowed(view, own, aspect), aspect)
+
+    def tighter(self, image: Image.Image, aspect: float, is_suspect: bool) -> tuple[Pixels, Overlap] | None:
+        """The view of a picture that shows only a part of crops of this `aspect`, and that part. Else None.
+
+        This needs no detector, which misplaces a face that overflows its picture.
+        """
+        grey, sides = image.convert("L"), np.array([aspect, 1])
+        own = _own_view(grey, aspect)
+        proportions = (grey.size / (own[2] * sides)).round(2)
+        window = self.windows.find(layouts([grey])[0], proportions, is_suspect)
+        if window is None:
+            return None
+        height, size = own[2] / window[2], shared_size(window, proportions)
+        view = np.array([*(own[:2] - window[:2] * height * sides), height, 0])
+        shown = _narrowed(view, own, aspect)
+        middle = MIDDLE + (view[:2] - shown[:2]) / (shown[2] * sides)
+        overlap = Overlap(window_around(MIDDLE, size), window_around(middle, size * height / shown[2]))
+        return self._cut(grey, shown, aspect), overlap
+
+    @cached_property
+    def windows(self) -> WindowSearch:
+        return WindowSearch(self.gallery[evenly(self.rows, _WINDOWED_CROPS)])
+
+    def _cut(self, grey: Image.Image, view: Floats, aspect: float) -> Pixels:
         fine, zoom = _reduced(grey, view[2] / len(self._square_mean))
         square = _sampled(fine, view[None] * zoom, aspect, self._square_mean)[0]
-        return np.asarray(Image.fromarray(square).resize(whole.shape[::-1], Image.Resampling.BILINEAR))
+        return np.asarray(Image.fromarray(square).resize(self._mean.size, Image.Resampling.BILINEAR))
 
     def _correlations(self, pictures: Pixels) -> Floats:
         """Each picture's with its nearest crop."""
-        return np.asarray((layouts(map(Image.fromarray, pictures)) @ self._layouts.T).max(axis=1))
+        return np.asarray((stack_layouts(pictures) @ self._layouts.T).max(axis=1))
 
     @cached_property
     def _layouts(self) -> Floats:
-        return layouts(map(Image.fromarray, self.gallery[self.rows]))
+        return stack_layouts(self.gallery[self.rows])
 
     @cached_property
     def _mean(self) -> Image.Image:
@@ -76,6 +103,18 @@ class Registration:
         """At twice the gallery's resolution, so that the last resize does the antialiasing."""
         side = 2 * max(self._mean.size)
         return np.asarray(self._mean.resize((side, side), Image.Resampling.BILINEAR))
+
+
+def _own_view(picture: Image.Image, aspect: float) -> Floats:
+    """The view with the picture's middle and area."""
+    width, height = picture.size
+    return np.array([width / 2, height / 2, math.sqrt(width * height / aspect), 0])
+
+
+def _narrowed(view: Floats, own: Floats, aspect: float) -> Floats:
+    """A view that is larger than the picture is drawn towards the picture's `own`."""
+    is_larger = view[2] > 2 * own[1] and view[2] * aspect > 2 * own[0]
+    return own + _WIDENING * (view - own) if is_larger else view
 
 
 def _reduced(grey: Image.Image, factor: float) -> tuple[Pixels, Floats]:

@@ -124,6 +124,7 @@ class Extractor:
             detected=detected,
             blank=blank,
             usable=usable & ~blank,
+            overlaps=np.array([face.overlap for face in faces], np.float32),
         )
 
     def _align_each(

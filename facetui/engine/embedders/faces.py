@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from facetui.engine.alignment.aligners import unsquash
+from facetui.engine.alignment.overlap import WHOLE
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.embedders.interface import Embeddings
 
@@ -27,6 +28,7 @@ class Faces:
     detected: Flags  # a detector has found it to be a face
     blank: Flags  # it is flat, or the embedder made nothing of it
     usable: Flags  # it may be enrolled
+    overlaps: Floats  # (faces, 2, 4): the part of the gallery's frame that it shows; see `Overlap`
 
     @classmethod
     def of_pixels(cls, pixels: Pixels, embeddings: Embeddings | None = None) -> Self:
@@ -43,6 +45,7 @@ class Faces:
             detected=no,
             blank=blank,
             usable=~blank,
+            overlaps=whole_overlaps(count),
         )
 
     @classmethod
@@ -64,6 +67,10 @@ class Faces:
 
 def no_embeddings(count: int) -> Embeddings:
     return np.empty((count, 0), np.float32)
+
+
+def whole_overlaps(count: int) -> Floats:
+    return np.broadcast_to(np.array(WHOLE, np.float32), (count, 2, 4))
 
 
 def is_flat(faces: Pixels) -> Flags:

@@ -90,7 +90,7 @@ def identify(model: Model, faces: Faces, progress: Progress = silent) -> Iterato
     model.require_comparable(faces)
     for block in blocks(len(faces), _BLOCK, "Matching faces", progress):
         probes = faces[block]
-        distances = model.matcher.distances(probes)
+        distances = model.distances(probes)
         verdicts = np.where(_is_named(model, distances), Verdict.KNOWN, Verdict.UNKNOWN)
         verdicts[~model.face_test.passes(probes)] = Verdict.NOT_A_FACE
         yield block, distances, verdicts
@@ -141,7 +141,7 @@ def recognize(
 def verify_name(model: Model, picture: Source, name: str) -> Verification:
     person = model.person(name)
     faces = _only_faces(model, [picture])
-    distance = float(model.matcher.distances(faces)[0, person])
+    distance = float(model.distances(faces)[0, person])
     against = model.gallery.people[person], model.gallery.portrait(person)
     return _decide(model, picture, faces, *against, distance, model.thresholds.claim)
 

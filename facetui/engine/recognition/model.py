@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from facetui.engine.alignment.aligners import Aligner, PhotoAligner
-from facetui.engine.core.arrays import Ints
+from facetui.engine.alignment.overlap import WHOLE, enlarged
+from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.sampling import evenly
 from facetui.engine.data.names import person_name
-from facetui.engine.embedders.extraction import Extractor, embedded_again
+from facetui.engine.embedders.extraction import Extractor, embed_all, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder, require_one_length
 from facetui.engine.recognition.calibration import Thresholds, calibrate
@@ -27,6 +28,7 @@ from facetui.engine.recognition.projections.registry import fit_projection
 from facetui.engine.recognition.recipe import Recipe
 
 _SPACE_FACES = 2_000  # at most, for a face space that is only looked at; more if it has many components
+_MOST_REFITTED = 2_000  # faces: a larger gallery would take too long to train again for a tighter probe
 
 
 class FileContents(NamedTuple):
@@ -148,6 +150,43 @@ class Model:
         """A user's function may have been changed since the model was trained."""
         if self.recipe.is_own_model:
             require_one_length([self.gallery.enrolled.embeddings, faces.embeddings])
+
+    def distances(self, probes: Faces) -> Floats:
+        """(probes, people). A probe that shows only part of the crops' frame meets that part of the crops."""
+        distances = self.matcher.distances(probes)
+        windows = [tuple(each) for each in probes.overlaps[:, 0].tolist()]
+        for window in set(windows) - {WHOLE.in_crops}:
+            if narrowed := self._narrowed(window):
+                matcher, scale = narrowed
+                rows = np.flatnonzero([each == window for each in windows])
+                parts = self._enlarged(probes[rows], probes.overlaps[rows, 1])
+                distances[rows] = scale * matcher.distances(parts)
+        return distances
+
+    @cached_property
+    def _narrowed(self) -> Callable[[tuple[float, ...]], tuple[Matcher, float] | None]:
+        return cache(self._fit_to_window)
+
+    def _fit_to_window(self, window: tuple[float, ...]) -> tuple[Matcher, float] | None:
+        """The method trained on that window of every enrolled face, and a factor for its distances.
+
+        With the factor, this model's thresholds accept no more than the window's own calibrated ones would.
+        None for a network that has its own way to frame a face, and where training would take too long.
+        """
+        faces, own = self.gallery.enrolled, self.calibrated
+        if self.extractor.embedder.colour or self.recipe.traits.is_classifier or len(faces) > _MOST_REFITTED:
+            return None
+        self.check_gallery()
+        parts = self._enlarged(faces, np.tile(window, (len(faces), 1)))
+        model = self.with_gallery(replace(self.gallery, enrolled=parts))
+        theirs = model.calibrated
+        if not min(own.identify, own.claim, theirs.identify, theirs.claim):
+            return None
+        return model.matcher, max(own.identify / theirs.identify, own.claim / theirs.claim)
+
+    def _enlarged(self, faces: Faces, windows: Floats) -> Faces:
+        pixels = enlarged(faces.pixels, windows)
+        return replace(faces, pixels=pixels, embeddings=embed_all(self.extractor.embedder, pixels))
 
     def faces_to_learn_from(self, progress: Progress = silent) -> Faces:
         """The enrolled faces, checked, and with their embeddings: a file of format 1 may lack those."""

@@ -19,7 +19,7 @@ from facetui.engine.core.locking import locked
 from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import is_sample, resolve
 from facetui.engine.core.writing import replacing
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import Faces, whole_overlaps
 from facetui.engine.embedders.registry import with_absolute_path
 from facetui.engine.recognition.calibration import Thresholds
 from facetui.engine.recognition.container import FORMAT, START, Arrays, read_container, write_container
@@ -190,7 +190,9 @@ def _gallery(people: list[str], arrays: Arrays, recipe: Recipe) -> Gallery:
     labels, count = arrays["labels"], len(arrays["labels"])
     no = np.zeros(count, bool)
     per_face = {name: arrays[name] for name in _PER_FACE}
-    faces = Faces(arrays["faces"], **per_face, detected=no, blank=no, usable=~no)
+    faces = Faces(
+        arrays["faces"], **per_face, detected=no, blank=no, usable=~no, overlaps=whole_overlaps(count)
+    )
     steps = np.diff(labels, prepend=-1)
     if (
         (faces.pixels.shape, faces.pixels.dtype.name) != ((count, *recipe.size[::-1]), "uint8")
