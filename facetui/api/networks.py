@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.api.arguments import Names, Notice, Pictures, labelled, tell, warn
-from facetui.engine.alignment.aligners import PhotoAligner
+from facetui.engine.alignment.aligners import EmbeddingAligner, PhotoAligner
 from facetui.engine.alignment.choosing import choose_aligner
 from facetui.engine.core import weights as files
 from facetui.engine.core.arrays import Flags, Floats
@@ -128,8 +128,10 @@ def _main_faces(dataset: Dataset, recipe: Recipe, progress: Progress) -> Loaded:
     """As for training, but a photo's other faces, which could only matter to a gallery, are not sought."""
     embedder = open_embedder(recipe)
     aligner = choose_aligner(sources(dataset), recipe.crop, whole_aligner(recipe))
-    load = load_like if isinstance(aligner, PhotoAligner) else load_to_enrol
-    return load(dataset, Extractor(aligner, embedder), progress)
+    if not isinstance(aligner, PhotoAligner):
+        return load_to_enrol(dataset, Extractor(aligner, embedder), progress)
+    quicker = EmbeddingAligner(aligner.size, aligner.detector_name, aligner.provider)
+    return load_like(dataset, Extractor(quicker, embedder), progress)
 
 
 def _vectors(loaded: Loaded) -> Floats:

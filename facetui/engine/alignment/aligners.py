@@ -148,11 +148,11 @@ class Aligner:
         if colour is not None and colour.by_landmarks:
             from facetui.engine.alignment.landmarks import align
 
-            in_colour = align(image, found.landmarks, colour.size)
+            in_colour = align(boxed if found.landmarks is None else image, found.landmarks, colour.size)
         elif colour is not None:
             in_colour = _resized_in_colour(boxed, colour.size)
         return Face(
-            cut_face(image, found, self.frame, self.size),
+            self._in_grey(image, found, in_colour),
             (round(crop.width * zoom), round(crop.height * zoom)),
             _mean_colour(boxed),
             Box(*(round(side * zoom) for side in found.box)),
@@ -160,6 +160,9 @@ class Aligner:
             detected=True,
             in_colour=in_colour,
         )
+
+    def _in_grey(self, image: Image.Image, found: Detection, in_colour: Pixels | None) -> Pixels:
+        return cut_face(image, found, self.frame, self.size)
 
     def _without_search(
         self, pictures: Sequence[Decoded], colour: ColourFormat | None, enrolling: bool
@@ -227,6 +230,16 @@ class PhotoAligner(Aligner):
         self, picture: Decoded, found: list[Detection], colour: ColourFormat | None, enrolling: bool
     ) -> Face | None:
         return None
+
+
+@dataclass(frozen=True)
+class EmbeddingAligner(PhotoAligner):
+    """For photos whose faces are embedded and then dropped. A network needs no grey cut of them."""
+
+    def _in_grey(self, image: Image.Image, found: Detection, in_colour: Pixels | None) -> Pixels:
+        if in_colour is None:
+            return super()._in_grey(image, found, in_colour)
+        return np.asarray(Image.fromarray(in_colour).resize(self.size, Image.Resampling.NEAREST).convert("L"))
 
 
 def _decoded_larger(opened: Opened) -> Decoded | None:
