@@ -128,7 +128,7 @@ class CropAligner(Aligner):
         self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels
     ) -> list[Face | None]:
         """Those that show only a part of what the crops do."""
-        is_promising = self.registration.windows.is_promising(stack_layouts(pixels))
+        is_promising = self._may_be_tighter(pixels, is_suspect=False)
         return [
             self._tighter(picture, whole, is_suspect=False)
             if promising and self._has_the_crops_aspect(picture)
@@ -146,7 +146,9 @@ class CropAligner(Aligner):
             picture, whole = pictures[row], wholes[row]._replace(detected=True)
             if self._has_the_crops_aspect(picture):
                 seen = self._in_picture(look.poses[row], picture)
-                tighter = self._tighter(picture, whole, is_suspect=True) if look.is_larger[row] else None
+                tighter = None
+                if look.is_larger[row] and self._may_be_tighter(whole.pixels[None], is_suspect=True)[0]:
+                    tighter = self._tighter(picture, whole, is_suspect=True)
                 faces[row] = tighter or self._reframed(picture, seen, whole.pixels, None) or whole
         return faces
 
@@ -204,6 +206,9 @@ class CropAligner(Aligner):
 
     def _is_usual(self, wholes: list[Face]) -> Flags:
         return np.array([face.shape == self.crops.usual_shape for face in wholes])
+
+    def _may_be_tighter(self, pixels: Pixels, is_suspect: bool) -> Flags:
+        return self.registration.windows.is_promising(stack_layouts(pixels), is_suspect)
 
     def _tighter(self, picture: Decoded, whole: Face, is_suspect: bool) -> Face | None:
         if self._stretch(picture) > math.log(_MOST_STRETCH):

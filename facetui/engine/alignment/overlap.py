@@ -17,9 +17,9 @@ from facetui.engine.alignment.likeness import Window, clearly_above, stack_layou
 from facetui.engine.core.arrays import Flags, Floats, Pixels
 
 _STEPS = np.array([0.04, 0.04, 0.05])  # of the search: across, down and in size
-_MOVES = np.array(list(product((0, 1, -1), repeat=3)))
+_MOVES = np.array([each for each in product((0, 1, -1), repeat=3) if not (each[0] and each[1])])
 _STARTS = np.array(
-    [[0, 0, size] for size in (0.9, 0.8, 0.7, 0.6)]
+    [[0, 0, size] for size in (0.8, 0.7, 0.6)]
     + [[x, y, 0.8] for x, y in product((-0.08, 0, 0.08), repeat=2) if x or y]
 )
 _PROMISING = 0.6  # of the gain in correlation that is needed: they must show so much, for a search to be made
@@ -52,10 +52,10 @@ class _Tried(NamedTuple):
 class WindowSearch:
     crops: Pixels  # (faces, height, width)
 
-    def is_promising(self, layouts: Floats) -> Flags:
+    def is_promising(self, layouts: Floats, is_suspect: bool) -> Flags:
         """For the layouts (n, length) of pictures with the crops' aspect. It costs far less than `find`."""
         as_it_is, at_start = ((layouts @ each.T).max(axis=1) for each in (self._whole, self._at_starts))
-        needed = np.array([clearly_above(each) for each in as_it_is.tolist()])
+        needed = np.array([clearly_above(each, is_suspect) for each in as_it_is.tolist()])
         promising: Flags = at_start - as_it_is >= _PROMISING * (needed - as_it_is)
         return promising
 
