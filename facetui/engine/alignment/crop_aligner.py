@@ -101,9 +101,9 @@ class CropAligner(Aligner):
         pixels = np.array([face.pixels for face in wholes])
         realigns = self.realigns and not enrolling
         settled = {row: wholes[row] for row in np.flatnonzero(self._is_enrolled(pixels, enrolling)).tolist()}
-        checks = (
-            [self._tighter_crops, self._seen_at_a_look] if realigns else [self._plain_crops, self._in_place]
-        )
+        checks = [self._plain_crops, self._in_place]
+        if realigns:
+            checks = [self._plain_tight_crops, self._tighter_crops, self._seen_at_a_look]
         for check in checks:
             if rows := [row for row in range(len(pictures)) if row not in settled]:
                 faces = check([pictures[row] for row in rows], [wholes[row] for row in rows], pixels[rows])
@@ -119,6 +119,12 @@ class CropAligner(Aligner):
         """Those with the crops' usual shape that resemble the mean crop."""
         is_plain = self._is_usual(wholes) & self.crops.resembles(pixels)
         return [face if plain else None for face, plain in zip(wholes, is_plain, strict=True)]
+
+    def _plain_tight_crops(
+        self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels
+    ) -> list[Face | None]:
+        """A face that overflows its crop has no room to move, so there resembling the mean is enough."""
+        return self._plain_crops(pictures, wholes, pixels) if self.crops.are_tight else [None] * len(wholes)
 
     def _in_place(self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels) -> list[Face | None]:
         """Those whose face is near enough to where the crops have theirs to be enrolled as it is."""
