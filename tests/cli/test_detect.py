@@ -71,7 +71,7 @@ def test_a_picture_with_no_face_is_an_answer_in_every_format(command, blank):
     assert Box(*(int(face[key]) for key in Box._fields)).holds(*ASTRONAUT_NOSE)
     status, out, _ = command("detect", blank, "--graphics", "ascii")
     assert status == 0
-    assert "no face" in out
+    assert "no face" in " ".join(out.split())
 
 
 def test_a_folder_of_photos_needs_no_people(command, tmp_path, blank):

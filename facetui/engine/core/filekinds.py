@@ -203,7 +203,8 @@ def _pillow_opens(stream: IO[bytes]) -> bool:
     from PIL import Image
 
     try:
-        return Image.open(stream).format not in NOT_PICTURES
+        # Pillow takes much else for a TGA. A real one was told by its header before this.
+        return Image.open(stream).format not in {*NOT_PICTURES, "TGA"}
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         return True
     except Exception:  # Pillow's plugins raise a dozen kinds on what is not theirs
