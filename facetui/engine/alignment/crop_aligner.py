@@ -87,8 +87,10 @@ class CropAligner(Aligner):
 
     def may_enrol_whole(self, pictures: Pixels, shapes: Ints) -> Flags:
         shows = np.array([tuple(shape) == self.crops.usual_shape for shape in shapes.tolist()], bool)
-        if shows.any() and self.is_mostly_face and not self.crops.are_tight:  # they may be a camera's frames
-            shows[shows] = self.crops.resembles(pictures[shows])
+        if shows.any() and self.is_mostly_face:
+            resemble = self.crops.resembles(pictures[shows])
+            if not (resemble.all() or self._are_tight):  # they may be a camera's frames
+                shows[shows] = resemble
         if not shows.all():
             shows[~shows] = self.crops.shows_a_face(pictures[~shows])
         return shows
@@ -124,7 +126,7 @@ class CropAligner(Aligner):
         self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels
     ) -> list[Face | None]:
         """A face that overflows its crop has no room to move, so there resembling the mean is enough."""
-        return self._plain_crops(pictures, wholes, pixels) if self.crops.are_tight else [None] * len(wholes)
+        return self._plain_crops(pictures, wholes, pixels) if self._are_tight else [None] * len(wholes)
 
     def _in_place(self, pictures: list[Decoded], wholes: list[Face], pixels: Pixels) -> list[Face | None]:
         """Those whose face is near enough to where the crops have theirs to be enrolled as it is."""
@@ -209,6 +211,11 @@ class CropAligner(Aligner):
     def _is_enrolled(self, faces: Pixels, enrolling: bool) -> Flags:
         """For probes, which must then stay as they are."""
         return self.holds(faces) if self.holds and not enrolling else np.zeros(len(faces), bool)
+
+    @property
+    def _are_tight(self) -> bool:
+        """Whether the face overflows the crops, as it does in no camera's picture."""
+        return self.frame.width * self.frame.height < 1
 
     def _is_usual(self, wholes: list[Face]) -> Flags:
         return np.array([face.shape == self.crops.usual_shape for face in wholes])

@@ -83,11 +83,6 @@ class CropExamples:
 
         return face_likeness(pictures) >= self._least_likeness
 
-    @property
-    def are_tight(self) -> bool:
-        """Whether the face overflows them, as it does in no camera's picture."""
-        return self._square_and_least_score[0].side ** 2 > math.prod(self.pixels.shape[1:])
-
     @cached_property
     def _mean_layout(self) -> Floats:
         mean = stack_layouts(self.pixels).mean(axis=0, keepdims=True)

@@ -17,7 +17,6 @@ from facetui.engine.detection.similarity import Similarity
 
 _SAMPLE = 24  # crops from which a frame is learnt
 _SAMPLE_SIDE = 64
-_SMALLEST_FACE = 28  # pixels in those samples; seeking smaller ones would take most of the time
 _CROP_SHARE = 0.4  # a face's square covers more of a face crop than this, and less of a photo
 # In sides of the face's square:
 _WARP_REACH = 0.2  # the sigma of the region that moves with a landmark
@@ -53,11 +52,14 @@ def learn_frame(faces: Pixels, aspect: float, detector: Detector) -> Frame:
     """
     stretch = math.sqrt(aspect)
     width, height = max(round(_SAMPLE_SIDE * stretch), 1), max(round(_SAMPLE_SIDE / stretch), 1)
-    frames = []
-    for index in np.linspace(0, len(faces) - 1, min(len(faces), _SAMPLE), dtype=int):
-        crop = Image.fromarray(faces[index]).resize((width, height), Image.Resampling.BICUBIC)
-        for x, y, side, _ in (each.pose for each in detector.find(crop, min_size=_SMALLEST_FACE)[:1]):
-            frames.append(np.array([width / 2 - x, height / 2 - y, width, height]) / side)
+    crops = [
+        Image.fromarray(faces[index]).resize((width, height), Image.Resampling.BICUBIC)
+        for index in np.linspace(0, len(faces) - 1, min(len(faces), _SAMPLE), dtype=int)
+    ]
+    frames = [
+        np.array([width / 2 - x, height / 2 - y, width, height]) / side
+        for x, y, side, _ in detector.squares_in_crops(np.array(crops))
+    ]
     if not frames:
         return Frame(0.0, 0.0, stretch, 1 / stretch)
     return Frame(*map(median, np.transpose(frames).tolist()))

@@ -5,8 +5,9 @@ from typing import ClassVar
 
 from PIL import Image
 
+from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.detection.boxes import Detection, main_face_first
+from facetui.engine.detection.boxes import Detection, Square, main_face_first
 
 _FACES_ACROSS = 50  # a face is too small to recognise if more than this many would fit across its photo
 
@@ -43,3 +44,9 @@ class Detector(ABC):
         `main_only`, the others are needed only as boxes, to tell whether the main face is clear.
         """
         return main_face_first(self.find(image, min_size=max(image.size) // _FACES_ACROSS), image.size)
+
+    def squares_in_crops(self, crops: Pixels) -> list[Square]:
+        """Where the face is in each of the grey crops (n, height, width) in which one is found."""
+        least = min(crops.shape[1:]) // 2
+        found = (self.find(Image.fromarray(crop), min_size=least) for crop in crops)
+        return [faces[0].pose for faces in found if faces]

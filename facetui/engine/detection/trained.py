@@ -10,11 +10,13 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.progress import Progress, blocks, silent
+from facetui.engine.core.threads import thread_map
 from facetui.engine.detection.boxes import CLEAR_LEAD, Box, Detection, Square, main_face_first, prominence
 from facetui.engine.detection.cascade import CONFIDENT, CROP_POSES, LEAST_SCORE, LEAST_SIZE, Cascade, Found
 from facetui.engine.detection.convnet import Network, from_arrays
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.landmarks import fitted_square, locate_landmarks
+from facetui.engine.detection.pyramid import Pyramid
 from facetui.engine.detection.stages import (
     REFINEMENT_BATCH,
     REFINEMENT_SIDE,
@@ -44,6 +46,7 @@ _FACES_ACROSS = 100  # a face narrower than this share of a photo is too small t
 _COARSE_SHARES = (1 / 5, 1 / 16)  # of a photo's longer side: the least faces of the quick searches
 _UNRIVALLED = 2 * CLEAR_LEAD  # a clear lead over two central faces that were too small to be sought
 _DOUBTFUL_CUT, _DOUBTFUL_SHARE = 0.0, 1 / 3
+_CROP_PASSES = 2
 _PLAIN_LIKENESS = 5.0  # a crop that scores this in one pass needs no other
 
 
@@ -80,7 +83,7 @@ class TrainedDetector(Detector):
         cascade = _cascade(image, min_size or 0, progress)
         found = cascade.search_any_way_up(min(_TURNED_SIZE, min(image.size) / 4))
         cut = DEFAULT_CUT if min_score is None else min_score
-        return _with_landmarks(_detections(found, cut, image.size), cascade)
+        return _with_landmarks(_detections(found, cut, image.size), cascade.pyramid)
 
     def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
         """Unlike `find`, it tries every turn at every size, and settles for a doubtful face that is large."""
@@ -94,7 +97,20 @@ class TrainedDetector(Detector):
             faces = _detections(found, DEFAULT_CUT, image.size) or _doubtful_face(found, image.size)
         faces = main_face_first(faces, image.size)
         wanted = 1 if main_only else len(faces)
-        return _with_landmarks(faces[:wanted], cascade) + faces[wanted:]
+        return _with_landmarks(faces[:wanted], cascade.pyramid) + faces[wanted:]
+
+    def squares_in_crops(self, crops: Pixels) -> list[Square]:
+        """A crop needs no search: its face is near where a tight crop has it, or where a loose one does."""
+        height, width = crops.shape[1:]
+        starts = CROP_POSES * [width, height, math.sqrt(width * height), 1]
+        tries = [refine_square(crops, Square(*start), _CROP_PASSES) for start in starts]
+        squares = []
+        for row, crop in enumerate(crops):
+            scores, poses = max(tries, key=lambda each: each[0][row])
+            faces = _detections(Found(scores[[row]], poses[[row]]), DEFAULT_CUT, (width, height))
+            pyramid = Pyramid(Image.fromarray(crop), [1, 0.5])
+            squares += [each.pose for each in _with_landmarks(faces, pyramid)]
+        return squares
 
 
 find_faces = TrainedDetector().find
@@ -117,11 +133,11 @@ def _detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[D
     ]
 
 
-def _with_landmarks(faces: list[Detection], cascade: Cascade) -> list[Detection]:
+def _with_landmarks(faces: list[Detection], pyramid: Pyramid) -> list[Detection]:
     """The landmarks also correct each square's centre and tilt. Its side is only moved halfway to theirs,
     which depends on the length of the person's features as well as on the size of the head."""
     poses = np.array([face.pose for face in faces]).reshape(-1, 4)
-    landmarks = locate_landmarks(shipped_networks().landmarks, cascade.pyramid, poses)
+    landmarks = locate_landmarks(shipped_networks().landmarks, pyramid, poses)
     placed = []
     for face, points in zip(faces, landmarks, strict=True):
         square = fitted_square(points)
@@ -171,13 +187,14 @@ def refine_square(pictures: Pixels, expected: Square, passes: int = 1) -> tuple[
 def face_likeness(faces: Pixels) -> Floats:
     """(n, height, width) -> (n,): the log odds that each whole picture is a face crop, tight or loose."""
     refinement = shipped_networks().refinement
+    size = (REFINEMENT_SIDE, REFINEMENT_SIDE)
     likeness = np.empty(len(faces), np.float32)
-    for some in blocks(len(faces), REFINEMENT_BATCH):
-        size = (REFINEMENT_SIDE, REFINEMENT_SIDE)
-        small = np.array(
-            [Image.fromarray(face).resize(size, Image.Resampling.BILINEAR) for face in faces[some]]
-        )
-        likeness[some] = _best_look(refinement, small)
+
+    def look(some: slice) -> None:
+        small = [Image.fromarray(face).resize(size, Image.Resampling.BILINEAR) for face in faces[some]]
+        likeness[some] = _best_look(refinement, np.array(small))
+
+    thread_map(look, list(blocks(len(faces), REFINEMENT_BATCH)))
     return likeness
 
 
