@@ -9,6 +9,7 @@ import numpy as np
 import facetui
 from benchmarks.accuracy import error_of, our_error
 from benchmarks.peers.protocol import Answers, read_list
+from benchmarks.photos import small_galleries
 from benchmarks.splits import RUNS, SPLITS, scratch, write_split
 from benchmarks.timing import FACETUI, Row, medians, python, shown
 from facetui.engine.core import weights
@@ -58,6 +59,8 @@ def measure(data: Path) -> Iterator[Row]:
             # The better of its two ways to match, over all the runs.
             peers = np.mean([_peer_errors(embedded, *each) for each in lists], axis=0).min()
             yield f"{name}, error", f"{100 * np.mean(errors):.2f}%", f"{100 * peers:.2f}%"
+    for row in small_galleries(data, facetui.Recipe(method="deep"), [(1, 1), (5, 1), (20, 1)]):
+        yield *row, ""
 
 
 def _speed(photos: Path, peer: _OpenCv, folder: Path) -> Row:

@@ -1,11 +1,13 @@
 """Recognition in uncropped photos, at the model's own thresholds. Each set is decoded once for each frame."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageOps
 
+import facetui
 from benchmarks.splits import RUNS, scratch, write_split
 from benchmarks.timing import Row
 from facetui.engine.core.arrays import Ints
@@ -24,33 +26,62 @@ from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.recipe import Recipe
 from facetui.engine.recognition.verdicts import Verdict
 
-Sizes = Mapping[tuple[int, int], str]
-"""People and pictures of each -> the target for the share of their other photos that are named."""
-
-_SIZES: Sizes = {(1, 1): "", (2, 1): "at least 45%", (5, 1): "at least 30%", (12, 10): "at least 72%"}
+COLUMNS = ("What", "Measured")
+_SIZES = ((1, 1), (2, 1), (5, 1), (12, 10))  # people, and pictures of each
 _GALLERIES = 20
 _MIXED_GALLERIES, _MIXED_PHOTOS = 8, 5
-_STRANGERS = "at most 8% (25%)"
 
 
-def measure(data: Path, method: str = "gradient", sizes: Sizes = _SIZES) -> Iterator[Row]:
-    recipe = Recipe(method=method)
+def measure(data: Path) -> Iterator[Row]:
+    recipe = Recipe()
     with own_threads():
-        photos = load(open_dataset(data / "lfw_photos"), recipe)
-        half = load_like(open_dataset(data / "lfw_half"), photos.extractor)
+        photos, half = _load_photos(data, recipe)
         yield _closed_set(data, photos, recipe)
         yield _pairs(data, half, recipe)
-        strangers = half.faces[~np.isin(half.names, photos.names)]
-        for (people, pictures), target in sizes.items():
-            shares = [
-                _small_gallery(photos, strangers, recipe, people, pictures, seed)
-                for seed in range(_GALLERIES)
-            ]
-            yield from _rows(f"{people} x {pictures} photos", shares, target)
+        yield from _small_galleries(photos, half, recipe, _SIZES)
         with scratch() as folder:
             for name, crops in (("yaleb-5", write_split(data, "yaleb-5", 0, folder)[0]), ("@sample",) * 2):
                 shares = _mixed_galleries(load(open_dataset(crops), recipe), photos, recipe)
-                yield from _rows(f"{name} and {_MIXED_PHOTOS} photos of one person", shares, "")
+                yield _row(f"{name} and {_MIXED_PHOTOS} photos of one person", shares)
+    yield from _reframed(data / "lfw_photos")
+
+
+def small_galleries(data: Path, recipe: Recipe, sizes: Sequence[tuple[int, int]]) -> Iterator[Row]:
+    with own_threads():
+        yield from _small_galleries(*_load_photos(data, recipe), recipe, sizes)
+
+
+def _load_photos(data: Path, recipe: Recipe) -> tuple[Loaded, Loaded]:
+    photos = load(open_dataset(data / "lfw_photos"), recipe)
+    return photos, load_like(open_dataset(data / "lfw_half"), photos.extractor)
+
+
+def _small_galleries(
+    photos: Loaded, half: Loaded, recipe: Recipe, sizes: Sequence[tuple[int, int]]
+) -> Iterator[Row]:
+    strangers = half.faces[~np.isin(half.names, photos.names)]
+    for people, pictures in sizes:
+        shares = [
+            _small_gallery(photos, strangers, recipe, people, pictures, seed) for seed in range(_GALLERIES)
+        ]
+        yield _row(f"{people} x {pictures} photos", shares)
+
+
+def _reframed(photos: Path) -> Iterator[Row]:
+    """Rank-1 on copies of the photos, with ten of each person enrolled."""
+    draw = random.Random(0)
+    changes: dict[str, Callable[[Image.Image], Image.Image]] = {
+        "as they are": lambda image: image,
+        "cut to close-ups": lambda image: ImageOps.crop(image, image.width // 4),
+        "turned by random quarter turns": lambda image: image.rotate(90 * draw.randrange(4)),
+    }
+    for title, change in changes.items():
+        with scratch() as folder:
+            for path in sorted(photos.glob("*/*.jpg")):
+                (folder / path.parent.name).mkdir(exist_ok=True)
+                change(Image.open(path)).save(folder / path.parent.name / f"{path.stem}.ppm")
+            [result] = facetui.evaluate(folder, per_person=10, repeats=3, notice=lambda message: None).results
+        yield f"lfw_photos {title}: rank-1", f"{result.figures['rank1']:.1%}"
 
 
 def _closed_set(data: Path, photos: Loaded, recipe: Recipe) -> Row:
@@ -64,7 +95,7 @@ def _closed_set(data: Path, photos: Loaded, recipe: Recipe) -> Row:
         best = model.matcher.distances(photos.faces[~enrolled]).argmin(axis=1)
         errors.append(np.mean(best != model.gallery.labels_of(photos.names)[~enrolled]))
     each_run = ", ".join(f"{each:.1%}" for each in errors)
-    return "lfw-photos-10: error", f"{np.mean(errors):.1%} ({each_run})", "at most 4.5%"
+    return "lfw-photos-10: error", f"{np.mean(errors):.1%} ({each_run})"
 
 
 def _pairs(data: Path, half: Loaded, recipe: Recipe) -> Row:
@@ -73,7 +104,7 @@ def _pairs(data: Path, half: Loaded, recipe: Recipe) -> Row:
     folds = evaluate_pairs(PictureSet([half]), protocol, recipe, origin, silent).pairs
     assert folds is not None
     each_fold = ", ".join(f"{folds.right[folds.fold == n].mean():.1%}" for n in np.unique(folds.fold))
-    return "lfw_half pairs: accuracy", f"{folds.right.mean():.1%} ({each_fold})", "at least 89%"
+    return "lfw_half pairs: accuracy", f"{folds.right.mean():.1%} ({each_fold})"
 
 
 def _small_gallery(
@@ -134,7 +165,9 @@ def _named_at_all(model: Model, faces: Faces) -> float:
     return float(np.mean(_named(model, faces) >= 0))
 
 
-def _rows(what: str, shares: Sequence[tuple[float, float]], target: str) -> Iterator[Row]:
+def _row(what: str, shares: Sequence[tuple[float, float]]) -> Row:
     own, strangers = np.transpose(shares)
-    yield f"{what}: own photos named", f"{own.mean():.1%}", target
-    yield f"{what}: strangers named (worst)", f"{strangers.mean():.1%} ({strangers.max():.1%})", _STRANGERS
+    return (
+        f"{what}: own photos named; strangers named (worst gallery)",
+        f"{own.mean():.1%}; {strangers.mean():.1%} ({strangers.max():.1%})",
+    )
