@@ -21,7 +21,7 @@ from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Origin
 from facetui.engine.recognition.answers import identify
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.loading import Loaded, load, load_like
+from facetui.engine.recognition.loading import Loaded, load, load_like, load_to_enrol
 from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.recipe import Recipe
 from facetui.engine.recognition.verdicts import Verdict
@@ -120,13 +120,15 @@ def _small_gallery(
 def _mixed_galleries(crops: Loaded, photos: Loaded, recipe: Recipe) -> list[tuple[float, float]]:
     """As `_small_gallery`, for one person's photos among ready-made crops. The other people are strangers."""
     base = _trained(crops, recipe, np.arange(len(crops.faces)))
-    matching, shares = load_like(photos.dataset, base.extractor), []
+    to_enrol, shares = load_to_enrol(photos.dataset, base.extractor, gallery=base.gallery), []
+    probes: Faces | None = None
     for seed in range(_MIXED_GALLERIES):
-        enrolled, others = _draw(matching.names, 1, _MIXED_PHOTOS, seed)
-        model = base.with_faces(matching.faces[enrolled], [matching.names[each] for each in enrolled])
-        faces, truth = matching.faces, model.gallery.labels_of(matching.names)
+        enrolled, others = _draw(photos.names, 1, _MIXED_PHOTOS, seed)
+        model = base.with_faces(to_enrol.faces[enrolled], [photos.names[each] for each in enrolled])
+        probes = probes or load_like(photos.dataset, model.extractor).faces
+        truth = model.gallery.labels_of(photos.names)
         shares.append(
-            (_named_rightly(model, faces[others], truth[others]), _named_at_all(model, faces[truth < 0]))
+            (_named_rightly(model, probes[others], truth[others]), _named_at_all(model, probes[truth < 0]))
         )
     return shares
 

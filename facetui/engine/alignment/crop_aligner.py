@@ -42,6 +42,8 @@ class CropAligner(Aligner):
     stored_frame: Frame | None = None
     realigns: bool = True
     """False in a model of format 1, which cuts nothing but photos."""
+    has_photos: bool = False
+    """Some enrolled faces were cut from photos. Further photos are then cut as those were."""
 
     kind = "crops"
 
@@ -63,6 +65,7 @@ class CropAligner(Aligner):
             crops,
             Registration(faces, evenly(rows, _REFERENCES)),
             holds,
+            has_photos=bool(cut.any()),
             is_mostly_face=aligner.is_mostly_face,
         )
 
@@ -180,8 +183,8 @@ class CropAligner(Aligner):
         cut = cut_face(picture.image, found[0], self.frame, self.size)
         if self._is_enrolled(cut[None], enrolling)[0]:
             return None
-        if self.realigns and not enrolling:
-            is_wide = is_photo(picture.image, found)
+        is_wide = is_photo(picture.image, found)
+        if self.realigns and not enrolling and not (is_wide and self.has_photos):
             if len(found) == 1:
                 tighter = None
                 if not is_wide and not self._has_the_crops_aspect(picture):  # else that was tried

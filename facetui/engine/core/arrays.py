@@ -13,6 +13,11 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 
+def unit_length(vectors: Floats) -> Floats:
+    """(count, length), each scaled to length 1 unless it is zero."""
+    return vectors * inverse_lengths(vectors)
+
+
 def inverse_lengths(vectors: Floats) -> Floats:
     """(count, length) -> (count, 1): the factors that give unit length, and leave a zero vector zero."""
     lengths = np.sqrt(np.vecdot(vectors, vectors))[:, None]

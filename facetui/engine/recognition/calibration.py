@@ -3,7 +3,7 @@
 Where the method has a background model, that says what few people cannot.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, exp
 
 import numpy as np
@@ -30,6 +30,8 @@ _UNTRIED_PAIR = 0.7
 # of method than with the faces.
 _USUAL_SPREAD, _USUAL_SPREAD_OF_PIXELS = 0.1, 0.5
 _ROUNDING_ROOM = 1.01  # so that an enrolled picture passes however it is batched, and at four digits
+_MIXED_CAUTION = 0.9  # photos that are framed as crops are show more background, and have closer look-alikes
+_LEAST_PHOTO_SCALE = 0.6  # any lower, and photos would come too close to the crops as well
 _LEAST_RATE = 1e-15  # a normal distribution has no quantile at 0
 
 
@@ -68,6 +70,22 @@ def calibrate(fit: Fit, training: Training) -> Thresholds:
     supported = min(people, len(training.faces) / 2) * rate >= 1
     identify, claim, pair = map(_rounded, thresholds.tolist())
     return Thresholds(identify, claim, pair, supported)
+
+
+def balanced(fit: Fit, training: Training, thresholds: Thresholds) -> tuple[Matcher, Thresholds]:
+    """A threshold that keeps out strangers' crops is needlessly strict for photos, which differ more.
+
+    So among crops, the distances between photos shrink until the threshold for naming suits both. The other
+    two thresholds fall as far as they then must.
+    """
+    if fit.background is None or fit.with_photo_scale is None or training.faces.cut.all():
+        return fit.matcher, thresholds
+    identify, claim, pair = (_MIXED_CAUTION * _from_background(fit.background, training)).tolist()
+    if not 0 < thresholds.identify < identify:
+        return fit.matcher, thresholds
+    scale = max(thresholds.identify / identify, _LEAST_PHOTO_SCALE)
+    claim, pair = min(thresholds.claim, scale * claim), min(thresholds.pair or 0, scale * pair)
+    return fit.with_photo_scale(scale), replace(thresholds, claim=_rounded(claim), pair=_rounded(pair))
 
 
 def _rounded(threshold: float) -> float:

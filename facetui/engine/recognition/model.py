@@ -18,7 +18,7 @@ from facetui.engine.data.names import person_name
 from facetui.engine.embedders.extraction import Extractor, embed_all, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder, require_one_length
-from facetui.engine.recognition.calibration import Thresholds, calibrate
+from facetui.engine.recognition.calibration import Thresholds, balanced, calibrate
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
 from facetui.engine.recognition.facetest import FaceTest
 from facetui.engine.recognition.gallery import Gallery
@@ -242,12 +242,13 @@ def _trained(
     frame = aligner.frame if isinstance(aligner, PhotoAligner) else None
     training = Training(recipe, faces, gallery.labels, progress, monitored, contested, frame=frame)
     fitted = fit_projection(training)
+    matcher, thresholds = balanced(fitted, training, calibrate(fitted, training))
     return Model(
         recipe,
         gallery.fitted(aligner),
         gallery,
-        fitted.matcher,
-        calibrate(fitted, training),
+        matcher,
+        thresholds,
         curve=tuple(curve),
         fitted_space=getattr(fitted.matcher.projection, "space", None),
     )

@@ -143,3 +143,5 @@ class Fit(NamedTuple):
     keep a column for everyone; those of the absent mean nothing. None if nothing is learnt from names."""
     background: Background | None = None
     """For calibration: what the method knows of strangers' photos beforehand."""
+    with_photo_scale: Callable[[float], Matcher] | None = None
+    """Beside a background: the matcher with the distances between photos multiplied by a factor."""

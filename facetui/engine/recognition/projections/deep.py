@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, inverse_lengths
+from facetui.engine.core.arrays import Floats, unit_length
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.embedders.extraction import embedded_again
 from facetui.engine.embedders.faces import Faces
@@ -20,7 +20,7 @@ from facetui.engine.recognition.recipe import Recipe
 # The constants from CFP come from the 1,980 frontal faces of the 200 people in its folds 1 to 4.
 # Their mean unit embedding, in thousandths:
 # fmt: off
-_AVERAGE_FACE = np.array([
+AVERAGE_FACE = np.array([
     -33, -17, 19, 11, 16, 36, -1, 16, -30, 14, 10, 18, 10, 13, -3, -22, -39, -14, -25, 14, 7, 13, -18, -23,
     -6, -8, 5, 21, 3, -15, -18, 55, -13, -12, 15, -5, -24, 18, 2, -13, 11, -23, -16, -3, 2, -12, -22, 14,
     -9, -14, -27, 34, -1, 3, -4, -6, 11, 7, -3, -3, 6, 24, -50, 31, -2, -18, 5, -2, 7, -11, 20, 8, -14, -23,
@@ -29,7 +29,7 @@ _AVERAGE_FACE = np.array([
     -5, -19, -11
 ], np.float32) / 1000
 # fmt: on
-_PRIOR_PEOPLE = 20  # in the centre, that average counts for this many enrolled people
+PRIOR_PEOPLE = 20  # in the centre, that average counts for this many enrolled people
 # A normal distribution, fitted to the tail of their impostor cosines from 1e-2 to 1e-5.
 _IMPOSTORS = NormalDist(-0.018, 0.1034)
 _RATE_MARGIN = 10  # other photos give more close impostors than CFP's do, and galleries vary
@@ -56,8 +56,8 @@ class Deep(Projection):
 
     @classmethod
     def fit_for_pairs(cls, training: Training) -> Self:
-        centre = (_person_means(training).sum(axis=0) + _PRIOR_PEOPLE * _AVERAGE_FACE) / (
-            training.people + _PRIOR_PEOPLE
+        centre = (_person_means(training).sum(axis=0) + PRIOR_PEOPLE * AVERAGE_FACE) / (
+            training.people + PRIOR_PEOPLE
         )
         return cls(training.recipe, centre, _NOTHING, _NOTHING, _NOTHING)
 
@@ -84,7 +84,7 @@ class Deep(Projection):
 
     def project_for_pairs(self, faces: Faces) -> Floats:
         """Two pictures need not be framed as the gallery's are, so they are compared by the network alone."""
-        return for_cosine(_unit(faces.embeddings) - self.centre)
+        return for_cosine(unit_length(faces.embeddings) - self.centre)
 
     def known_thresholds(self, rate: float, people: int) -> tuple[float, float, float]:
         def similarity(candidates: int) -> float:
@@ -101,12 +101,8 @@ class Deep(Projection):
         return Gradient(Recipe(), self.gradient_centre, self.gradient_axes, self.gradient_constant)
 
 
-def _unit(embeddings: Floats) -> Floats:
-    return embeddings * inverse_lengths(embeddings)
-
-
 def _person_means(training: Training) -> Floats:
-    sums: Floats = np.add.reduceat(_unit(training.faces.embeddings), person_starts(training.labels))
+    sums: Floats = np.add.reduceat(unit_length(training.faces.embeddings), person_starts(training.labels))
     return sums / np.bincount(training.labels).astype(np.float32)[:, None]
 
 

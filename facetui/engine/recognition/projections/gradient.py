@@ -1,6 +1,6 @@
 """The default recogniser's projection: it whitens descriptors by how one person's pictures vary."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -61,6 +61,7 @@ class Gradient(Projection):
     # These two are None without a background model.
     photo_centre: Floats | None = None  # (length,) in place of `centre` for faces that came from photos
     cohort: Floats | None = None  # (rank, length), float16: a factor of its whitened covariance, of trace 1
+    photo_scale: Floats | None = None  # () multiplies the distance between two faces that came from photos
 
     @classmethod
     def fit(cls, training: Training) -> Fit:
@@ -99,8 +100,14 @@ class Gradient(Projection):
         if background is None:
             return Fit(matcher, without)
         assert isinstance(matcher.projection, Gradient)
-        axes = matcher.projection._wide_axes
-        return Fit(matcher, without, _with_closer_tails(background, means[photo_shares > 0], axes))
+        unscaled = matcher.projection
+
+        def with_photo_scale(scale: float) -> Matcher:
+            projection = replace(unscaled, photo_scale=np.array(scale, np.float32))
+            return Matcher(projection, Index.of_rows(projection._vectors(means, photo_shares)))
+
+        background = _with_closer_tails(background, means[photo_shares > 0], unscaled._wide_axes)
+        return Fit(matcher, without, background, with_photo_scale)
 
     @classmethod
     def _adapted(
@@ -142,6 +149,8 @@ class Gradient(Projection):
         if self._wide_cohort is not None:
             spreads = _lengths(matmul(whitened * inverse_lengths(whitened), self._wide_cohort.T))
             vectors /= np.sqrt(1 - np.minimum(_LOOKALIKE * spreads, _MAX_LOOKALIKE_COSINE))[:, None]
+        if self.photo_scale is not None:
+            vectors *= self.photo_scale ** (photo_shares[:, None] / 2)
         return vectors
 
     @cached_property
@@ -158,14 +167,23 @@ def constant_for(people: int) -> Floats:
     return np.array(_CONSTANT_COORDINATE / people, np.float32)
 
 
+def background_whitening(recipe: Recipe) -> tuple[Floats, Floats]:
+    """For photos where there is no gallery: the average descriptor (length,), and axes (length, length)."""
+    background = _masked(shipped_background(PHOTO_FRAMING), recipe)
+    axes = _whitening_axes(gram(background.within))
+    return background.mean, _favour_discriminative(axes, background.between, _LEAST_TRUST)
+
+
+def _masked(background: Background, recipe: Recipe) -> Background:
+    return background.weighted(mask_weights(recipe.mask_width)) if recipe.mask else background
+
+
 def _background_for(training: Training) -> Background | None:
-    cut, recipe = training.faces.cut, training.recipe
+    cut = training.faces.cut
     if not cut.any():
         return None
-    background = shipped_background(
-        PHOTO_FRAMING if cut.all() and training.frame == PHOTO_FRAME else ANY_FRAMING
-    )
-    return background.weighted(mask_weights(recipe.mask_width)) if recipe.mask else background
+    framing = PHOTO_FRAMING if cut.all() and training.frame == PHOTO_FRAME else ANY_FRAMING
+    return _masked(shipped_background(framing), training.recipe)
 
 
 def _adapted_centre(prior: Floats, means: Floats, axes: Floats, least_likeness: float) -> Floats:
