@@ -10,9 +10,12 @@ if TYPE_CHECKING:
 
     from facetui.api.detection import detect
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
+    from facetui.api.heaps import cluster, find
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
+    from facetui.api.labelling import label
     from facetui.api.models import enroll, forget, load, recognize, save, train, verify
     from facetui.api.networks import embed, weights
+    from facetui.api.scanning import export, scan
     from facetui.engine.core.errors import FacetuiError, FacetuiWarning
     from facetui.engine.recognition.model import Model
     from facetui.engine.recognition.recipe import Recipe
@@ -22,9 +25,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.detection": "detect",
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
+    "api.heaps": "cluster find",
     "api.inspection": "eigenfaces explain morph reconstruct",
+    "api.labelling": "label",
     "api.models": "enroll forget load recognize save train verify",
     "api.networks": "embed weights",
+    "api.scanning": "export scan",
     "engine.core.errors": "FacetuiError FacetuiWarning",
     "engine.recognition.model": "Model",
     "engine.recognition.recipe": "Recipe",
@@ -37,6 +43,7 @@ __all__ = [
     "Model",
     "Recipe",
     "Verdict",
+    "cluster",
     "dataset",
     "detect",
     "eigenfaces",
@@ -44,7 +51,10 @@ __all__ = [
     "enroll",
     "evaluate",
     "explain",
+    "export",
+    "find",
     "forget",
+    "label",
     "load",
     "morph",
     "recognize",
@@ -52,6 +62,7 @@ __all__ = [
     "save",
     "save_report",
     "save_scores",
+    "scan",
     "scores",
     "sweep",
     "train",

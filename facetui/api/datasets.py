@@ -27,11 +27,14 @@ from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.splits import Split
 from facetui.engine.evaluation.sweep import Sweep, SweepCurve, sweep
 from facetui.engine.evaluation.tally import TOP
+from facetui.engine.recognition.loading import load
 from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.projections.base import Epoch
 from facetui.engine.recognition.recipe import Recipe
 
 __all__ = ["TOP", "Comparison", "OpenDataset", "Origin", "Sweep", "SweepCurve", "remembering_context"]
+
+_LEAST_HEAP = 10
 
 
 def remembering_context() -> Context:
@@ -116,6 +119,13 @@ class OpenDataset:
         return self._picture_set.cropped
 
     @property
+    def is_heap(self) -> bool:
+        """Whether they are many photos, which their layout makes all one person or each a person."""
+        people, pictures = len(self.catalogue.people), len(self.faces)
+        is_unnamed = people in (1, pictures) and not self._experiment.dataset.has_stated_names
+        return self.cropped and is_unnamed and pictures >= _LEAST_HEAP and self.protocol == Protocol()
+
+    @property
     def skipped(self) -> tuple[Skipped, ...]:
         return self._picture_set.skipped
 
@@ -163,8 +173,17 @@ class OpenDataset:
         return sweep(self._experiment.split_by(self.protocol, self.recipe.seed), recipes, counts, progress)
 
     @own_threads()
-    def audit(self, crop: str, progress: Progress = silent) -> Audit:
-        return audit(self._experiment.dataset, crop, progress=progress)
+    def audit(self, recipe: Recipe, progress: Progress = silent) -> Audit:
+        """Of its own pictures, without a separate test set."""
+        pictures = self._picture_set
+        if (recipe.alignment_key, recipe.embedder_key) != (
+            self.recipe.alignment_key,
+            self.recipe.embedder_key,
+        ):
+            pictures = PictureSet([load(self._experiment.dataset, recipe, progress)])
+        elif self.protocol.test:
+            pictures = PictureSet(pictures.parts[:1])
+        return audit(pictures, recipe, progress=progress)
 
     def train(self, progress: Progress = silent, notice: Notice = warn) -> Model:
         """The model that `facetui.train` gives, without decoding the pictures again."""

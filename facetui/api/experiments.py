@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Names, Notice, Pictures, labelled, model_of, tell, warn
 from facetui.engine.collection.audit import Audit, audit
@@ -16,12 +16,18 @@ from facetui.engine.data.pair_sets import open_pair_set
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.export import write_scores
+from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.sweep import sweep as run_sweep
+from facetui.engine.recognition.loading import load
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.recipe import Recipe, combinations
+
+if TYPE_CHECKING:
+    from facetui.engine.collection.clustering import Clustering
+    from facetui.engine.collection.search import Search
 
 
 @own_threads()
@@ -30,12 +36,17 @@ def dataset(
     names: Names | None = None,
     *,
     person: str | None = None,
-    crop: str = "auto",
     quick: bool = False,
     progress: Progress = silent,
+    **recipe: Any,
 ) -> Audit:
-    """People, counts, sizes and problems. `quick` leaves out near-duplicates and wrong labels."""
-    return audit(labelled(pictures, names, person), crop, quick=quick, progress=progress)
+    """People, counts, sizes and problems. `quick` leaves out near-duplicates and wrong labels.
+
+    Further keywords are the options of the recipe by which labels are checked.
+    """
+    chosen = Recipe.of(recipe)
+    picture_set = PictureSet([load(labelled(pictures, names, person), chosen, progress)])
+    return audit(picture_set, chosen, quick=quick, progress=progress)
 
 
 @own_threads()
@@ -114,11 +125,18 @@ def scores(
     )
 
 
-def save_report(result: Comparison | Sweep, path: StrPath, thresholds: Floats | None = None) -> None:
+def save_report(
+    result: "Comparison | Sweep | Clustering | Search", path: StrPath, thresholds: Floats | None = None
+) -> None:
     """Write one self-contained HTML file, with faces and vector plots."""
     from facetui.render import report
     from facetui.render.webpage import save_webpage
 
+    if not isinstance(result, Comparison | Sweep):
+        from facetui.render.collections import faces_page
+
+        save_webpage(*faces_page(result), path)
+        return
     if isinstance(result, Sweep):
         origin, recipes = result.origin, [curve.recipe for curve in result.curves]
         document = report.sweep_report(result)

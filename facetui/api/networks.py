@@ -14,15 +14,15 @@ from facetui.engine.core import weights as files
 from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import StrPath
-from facetui.engine.core.progress import Progress, blocks, silent
+from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.dataset import Dataset, InMemory, sources
-from facetui.engine.embedders.extraction import Extractor
+from facetui.engine.embedders.extraction import Extractor, embeddings_of
 from facetui.engine.recognition.loading import Loaded, load_like, load_to_enrol, open_embedder, whole_aligner
 from facetui.engine.recognition.recipe import Recipe
 
-_OWN_ARRAYS = ("embeddings", "labels", "paths", "face_found")
+_OWN_ARRAYS = ("embeddings", "labels", "paths", "face_found", "method")
 
 
 class WeightsFile(NamedTuple):
@@ -78,6 +78,7 @@ class EmbeddedSet:
             "labels": np.array(self.labels, str),
             "paths": np.array(self.paths, str),
             "face_found": self.face_found,
+            "method": np.array(self.recipe.method),
         }
         for title, values in self.attributes.items():
             is_taken = title.lower() in (*_OWN_ARRAYS, "file", "allow_pickle")  # the last two are savez's
@@ -116,7 +117,7 @@ def embed(
     )
     return EmbeddedSet(
         chosen,
-        _vectors(loaded),
+        embeddings_of(loaded.faces, loaded.extractor.embedder),
         loaded.names,
         paths,
         loaded.faces.usable,
@@ -132,10 +133,3 @@ def _main_faces(dataset: Dataset, recipe: Recipe, progress: Progress) -> Loaded:
         return load_to_enrol(dataset, Extractor(aligner, embedder), progress)
     quicker = EmbeddingAligner(aligner.size, aligner.detector_name, aligner.provider)
     return load_like(dataset, Extractor(quicker, embedder), progress)
-
-
-def _vectors(loaded: Loaded) -> Floats:
-    faces, embedder = loaded.faces, loaded.extractor.embedder
-    if embedder.is_worth_keeping:
-        return faces.embeddings.astype(np.float32)
-    return np.concatenate([embedder.embed(faces.pixels[block]) for block in blocks(len(faces), 1024)])

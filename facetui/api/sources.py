@@ -5,6 +5,7 @@ from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import resolve
+from facetui.engine.data.collection_file import is_collection as is_collection
 from facetui.engine.data.dataset import open_dataset
 from facetui.engine.data.embeddings import holds_embeddings
 from facetui.engine.data.pair_sets import open_pair_set
@@ -20,7 +21,8 @@ def is_dataset(paths: Sequence[str], person: str | None = None) -> bool:
     """
     if len(paths) > 1 or has_embeddings(paths):
         return False
-    path = resolve(paths[0])
+    if is_collection(path := resolve(paths[0])):
+        return True
     try:
         read_scores([path])
         return False

@@ -6,7 +6,7 @@ import click
 
 import facetui
 from facetui.cli.options import PATH, model_options, with_output
-from facetui.cli.output import Output
+from facetui.cli.output import Output, box_in_columns
 
 if TYPE_CHECKING:
     from facetui.engine.recognition.answers import Answer
@@ -87,8 +87,7 @@ def verify(
 
 def _row(answer: "Answer") -> dict[str, Any]:
     """One row a face, with its ranked people across."""
-    row = answer.to_json()
-    row |= zip(("x", "y", "width", "height"), row.pop("box") or [None] * 4, strict=True)
+    row = box_in_columns(answer.to_json())
     for rank, match in enumerate(row.pop("matches"), 1):
         row |= {f"match_{rank}": match["person"], f"distance_{rank}": match["distance"]}
     return row

@@ -36,6 +36,13 @@ COMMANDS = {
         "detect": ("detection", "Find the faces in photos."),
         "weights": ("networks", "Show or download the pretrained networks."),
     },
+    "Sort": {
+        "scan": ("collections", "Keep every face of some photos in a collection."),
+        "cluster": ("collections", "Group faces into people."),
+        "find": ("collections", "Find a person, by example or by name."),
+        "label": ("labelling", "Name a collection's faces, and mend its labels."),
+        "export": ("collections", "Write a collection's named faces as a list or as crops."),
+    },
     "Measure": {
         "evaluate": ("experiments", "Measure and compare methods on a data set."),
         "sweep": ("experiments", "Plot accuracy against the number of eigenfaces."),
@@ -86,7 +93,8 @@ class _LazyGroup(click.Group):
 def cli(ctx: click.Context) -> None:
     """A terminal workbench for face recognition experiments.
 
-    Alone, it opens the workbench on the sample faces. A DATASET is a folder, a list file or @sample.
+    Alone, it opens the workbench on the sample faces. A DATASET is a folder, a list file, a collection
+    or @sample.
 
     \b
     Examples:

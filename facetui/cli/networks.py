@@ -5,11 +5,9 @@ from typing import Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, person_option, settings_options, with_output
+from facetui.cli.options import PATH, embedding_options, given, person_option, with_output
 from facetui.cli.output import Output
-from facetui.engine.alignment.settings import AlignmentSettings
 from facetui.engine.core.outputs import OutputKind, check_output
-from facetui.engine.embedders.settings import EmbedderSettings
 
 
 @click.command()
@@ -37,14 +35,7 @@ def weights(out: Output, names: tuple[str, ...], download: bool) -> None:
 @click.command()
 @click.argument("dataset", type=PATH)
 @click.option("-o", "--output", type=PATH, metavar="FILE.npz", required=True, help="The file to write.")
-@click.option(
-    "--method",
-    metavar="NAME",
-    help="A built-in one, onnx:FILE, hf:OWNER/REPO/FILE, python:MODULE:FUNCTION or a plug-in.  "
-    "[default: deep]",
-)
-@settings_options(AlignmentSettings)
-@settings_options(EmbedderSettings)
+@embedding_options("deep")
 @person_option
 @with_output
 def embed(out: Output, dataset: str, output: str, **options: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from facetui.cli.output import Output
+from facetui.engine.alignment.settings import AlignmentSettings
 from facetui.engine.core.settings import FLAG, Option, Settings, as_text
 from facetui.engine.embedders.settings import EmbedderSettings
 
@@ -22,6 +23,13 @@ graphics_option = click.option(
     default="auto",
     help="How pictures are drawn; auto asks the terminal.",
 )
+strictness_option = click.option(
+    "--strictness",
+    type=float,
+    default=1.0,
+    metavar="S",
+    help="From 0.5 to 2. Above 1, people are split more often; below, merged more often.  [default: 1]",
+)
 person_option = click.option(
     "--person", metavar="REGEX", help="Take each person's name from the file name, by the first group."
 )
@@ -35,6 +43,19 @@ def model_options(command: Command) -> Command:
         help="MODEL's own method: lets its code run, or says where its file is.",
     )
     return method(settings_options(EmbedderSettings, only=["provider"])(command))
+
+
+def embedding_options(default: str) -> Decorator:
+    """The part of a recipe that takes a picture to an embedding."""
+    method = click.option(
+        "--method",
+        metavar="NAME",
+        help="A built-in one, onnx:FILE, hf:OWNER/REPO/FILE, python:MODULE:FUNCTION or a plug-in.  "
+        f"[default: {default}]",
+    )
+    return lambda command: method(
+        settings_options(AlignmentSettings)(settings_options(EmbedderSettings)(command))
+    )
 
 
 def with_output(command: Command) -> Command:

@@ -107,3 +107,10 @@ class Output:
         forced = self.graphics_choice in ("blocks", "sixel") and not sys.stdout.isatty()
         console = Console(force_terminal=True, color_system="256") if forced else Console()
         console.print(renderable, crop=False)
+
+
+def box_in_columns(face: Mapping[str, Any]) -> dict[str, Any]:
+    """A face's JSON as a row of CSV."""
+    row = dict(face)
+    row |= zip(("x", "y", "width", "height"), row.pop("box") or [None] * 4, strict=True)
+    return row

@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, given, graphics_option, person_option, settings_options, with_output
+from facetui.cli.options import PATH, embedding_options, given, graphics_option, person_option, with_output
 from facetui.cli.output import Output
-from facetui.engine.recognition.recipe import Recipe
 
 _THUMBNAIL_ROWS = 8
 _ROW_PIXELS = 32  # enough for the tallest cells
@@ -17,15 +16,18 @@ _ROW_PIXELS = 32  # enough for the tallest cells
 @click.command()
 @click.argument("source", metavar="DATASET", type=PATH)
 @click.option("--quick", is_flag=True, help="Do not look for near-duplicates and wrong labels.")
-@settings_options(Recipe, only=["crop"])
+@embedding_options("gradient")
 @person_option
 @with_output
 def dataset(out: Output, source: str, **options: Any) -> None:
     """List DATASET's people and sizes, and find unreadable files, duplicates and likely wrong labels.
 
+    It also finds one person under two names and two people under one. On photos, --method deep finds most.
+
     \b
-    Example:
+    Examples:
       facetui dataset @sample
+      facetui dataset photos/ --method deep
     """
     from facetui.render.datasets import dataset_report
 

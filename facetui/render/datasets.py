@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
-from facetui.engine.collection.audit import Audit
+from facetui.engine.collection.audit import Audit, Finding
+from facetui.engine.collection.label_errors import Trial
 from facetui.engine.data.dataset import Skipped
 from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, people, short_path
 
 _LISTED = 20
 _SHOWN = 4
+_WORTH_A_HINT = 0.1
 
 
 def dataset_report(audit: Audit) -> Document:
@@ -47,12 +49,24 @@ def dataset_report(audit: Audit) -> Document:
         ),
         *finding(
             "Likely wrong labels",
-            ["picture", "looks like"],
+            ["picture", "mend"],
+            [[named(each.pictures[0]), _mend(audit, each, "it")] for each in audit.suspects],
+            [each.shown for each in audit.suspects],
+        ),
+        *finding(
+            "One person under two names",
+            ["name", "mend"],
+            [[audit.names_in(each)[0], _mend(audit, each, "all")] for each in audit.two_names],
+            [each.shown for each in audit.two_names],
+        ),
+        *finding(
+            "Two people under one name",
+            ["pictures", "mend"],
             [
-                [named(picture), audit.picture_set.names[lookalike]]
-                for picture, _, lookalike in audit.suspects
+                [", ".join(map(named, each.pictures)), _mend(audit, each, "these")]
+                for each in audit.two_people
             ],
-            audit.suspects,
+            [each.shown for each in audit.two_people],
         ),
     ]
     rows = [[person, str(count)] for person, count in most]
@@ -78,6 +92,8 @@ def dataset_facts(audit: Audit) -> Facts:
             (audit.duplicates, "set of duplicates", "sets of duplicates"),
             (audit.near_duplicates, "near-duplicate", ""),
             (audit.suspects, "likely wrong label", ""),
+            (audit.two_names, "person under two names", "people under two names"),
+            (audit.two_people, "name for two people", "names for two people"),
         )
         if items
     ]
@@ -90,8 +106,22 @@ def dataset_facts(audit: Audit) -> Facts:
             ),
             ("sizes", common + (f" and {len(sizes) - 3:,} more" if len(sizes) > 3 else "")),
             ("problems", ", ".join(found) or "none found"),
+            *([("misses", likely_misses(audit.trial, audit.method))] if audit.trial.planted else []),
         ]
     )
+
+
+def likely_misses(trial: Trial, method: str) -> str:
+    """How far to trust that no other label is wrong."""
+    missed = 1 - trial.found / trial.planted
+    words = f"about {missed:.0%} of wrong labels: "
+    words += f"{method} found {trial.found} of {trial.planted} that were planted as a test"
+    return f"{words}; --method deep may find more" if missed > _WORTH_A_HINT and method != "deep" else words
+
+
+def _mend(audit: Audit, finding: Finding, what: str) -> str:
+    new_name = audit.names_in(finding)[1]
+    return f"move {what} to {new_name}" if new_name else f"take {what} out: nobody else here matches"
 
 
 def _listed(title: str, columns: list[str], rows: list[list[str]]) -> Table:

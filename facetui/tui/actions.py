@@ -66,7 +66,8 @@ async def train(host: Host, adopted: Recipe | None = None) -> None:
         return
     tuned = host.session.state.tuned or adopted is not None
     host.session.change(lambda now: replace(now, setup=replace(now.setup, recipe=allowed), tuned=tuned))
-    host.session.start(Lane.MODEL, Activity.TRAINING, partial(jobs.train_and_test, host.session.state))
+    work = jobs.train_and_test if host.session.state.data else opening.learn_collection
+    host.session.start(Lane.MODEL, Activity.TRAINING, partial(work, host.session.state))
 
 
 async def load_model(host: Host) -> None:

@@ -81,6 +81,7 @@ class Workbench(GraphicsApp):
             State(setup), self._post, self.redraw, lambda notice: self.say(*notice), self._on_job_request
         )
         self._model_file, self._opened = model_file, ""
+        self._sorting: tuple[str, ...] = ()  # the sources for which People was last offered
         self._status, self._tabs, self._keys = Bar(id="status"), Tabs(id="tabs"), Bar(id="keys")
         self._body = Container(id="body")
         self._panes: dict[str, Pane] = {}
@@ -145,6 +146,10 @@ class Workbench(GraphicsApp):
             if state.external and state.fingerprint != self._opened and self._tab == Tab.DATASET:
                 self.call_next(self.action_pane, Tab.VERIFY)
             self._opened = state.fingerprint
+            if state.wants_sorting and state.setup.sources != self._sorting:
+                self._sorting = state.setup.sources
+                if self._tab == Tab.DATASET:
+                    self.call_next(self.action_pane, Tab.PEOPLE)
             self.pane.follow(state)
         self._status.show(status_line(state, jobs, width))
         self._tabs.show_tabs(self._tab, width)
@@ -291,7 +296,7 @@ class Workbench(GraphicsApp):
             reason, does = self.disabled_reason(each), each.tooltip or each.description
             shown = " ".join(self.get_key_display(Binding(key, "")) for key in each.key.split(",")[:2])
             rows.append((Text(shown, "bold"), Text(f"{does} ({reason})", "dim") if reason else does))
-        rows += [("1-8", "Go to a pane"), ("tab", "Move between the boxes of a pane")]
+        rows += [(f"1-{len(TABS)}", "Go to a pane"), ("tab", "Move between the boxes of a pane")]
         if self.focused and self.focused in self.pane.query(".box"):
             rows.append(("↑↓←→ hjkl", "Move; pgup, pgdn, g and G go further; enter opens the faces"))
         row = await self.ask(Choice(f"Keys in {TABS.get(self.pane.tab, 'a close-up')}", rows))

@@ -14,6 +14,7 @@ class Tab(StrEnum):
     COMPARE = "compare"
     DETECT = "detect"
     SPACE = "space"
+    PEOPLE = "people"
 
 
 TABS: dict[str, str] = {tab: tab.capitalize() for tab in Tab} | {Tab.SPACE: "Face space"}

@@ -1,30 +1,43 @@
 """What is in a data set, and what may be wrong with it."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.core.progress import Progress, silent
+from facetui.engine.collection.label_errors import (
+    UNKNOWN,
+    LabelErrors,
+    Trial,
+    find_label_errors,
+    try_planted_errors,
+)
+from facetui.engine.collection.space import Space
+from facetui.engine.core.arrays import Floats, Ints, unit_length
+from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import NearDuplicate
+from facetui.engine.data.labels import members
 from facetui.engine.embedders.faces import Faces
-from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.picture_set import PictureSet
-from facetui.engine.evaluation.protocol import Protocol
+from facetui.engine.recognition.projections.base import Training
+from facetui.engine.recognition.projections.registry import projection_class
 from facetui.engine.recognition.recipe import Recipe
 
-_FOLDS = 3
-_MANY = 5_000  # pictures, past which two folds do
 
+class Finding(NamedTuple):
+    """Pictures whose name is in doubt. All are indices into the faces."""
 
-class Suspect(NamedTuple):
-    """A picture that a model trained without it takes for someone else."""
+    pictures: list[int]
+    own_picture: int  # another with their name; or one of them, if they are all that it has
+    lookalike: int | None  # a picture of the person whom they seem to show; None if nobody here
 
-    picture: int
-    own_picture: int  # another picture with its label
-    lookalike: int  # a picture of the person it was taken for
+    @property
+    def shown(self) -> list[int]:
+        """One of them, beside their person and beside whom they look like."""
+        return list(dict.fromkeys(each for each in (self.pictures[0], *self[1:]) if each is not None))
 
 
 @dataclass(frozen=True)
@@ -33,9 +46,13 @@ class Audit:
 
     dataset: Dataset
     picture_set: PictureSet
+    method: str
     duplicates: list[list[int]]
-    near_duplicates: list[NearDuplicate]
-    suspects: list[Suspect]
+    near_duplicates: list[NearDuplicate] = field(default_factory=list)
+    suspects: list[Finding] = field(default_factory=list)  # single pictures with a wrong label
+    two_names: list[Finding] = field(default_factory=list)  # all the pictures of one of the names
+    two_people: list[Finding] = field(default_factory=list)  # the pictures of one of the people
+    trial: Trial = field(default=Trial(0, 0))
 
     @property
     def faces(self) -> Faces:
@@ -56,8 +73,17 @@ class Audit:
     def notes(self) -> list[str]:
         return [*self.dataset.notes, *self.picture_set.extractor.aligner.notes]
 
+    def names_in(self, finding: Finding) -> tuple[str, str | None]:
+        """The name that its pictures have, and the one that they should have."""
+        names = self.picture_set.names
+        return names[finding.own_picture], None if finding.lookalike is None else names[finding.lookalike]
+
     def to_json(self) -> dict[str, Any]:
-        images, names = self.picture_set.images, self.picture_set.names
+        images = self.picture_set.images
+
+        def named(finding: Finding) -> dict[str, str | None]:
+            return dict(zip(("person", "looks_like"), self.names_in(finding), strict=True))
+
         return {
             "people": self.counts,
             "images": len(images),
@@ -71,48 +97,95 @@ class Audit:
                 for first, second, correlation in self.near_duplicates
             ],
             "likely_wrong_labels": [
-                {"image": images[picture], "person": names[picture], "looks_like": names[lookalike]}
-                for picture, _, lookalike in self.suspects
+                {"image": images[each.pictures[0]], **named(each)} for each in self.suspects
             ],
+            "one_person_two_names": [named(each) for each in self.two_names],
+            "two_people_one_name": [
+                {"images": [images[picture] for picture in each.pictures], **named(each)}
+                for each in self.two_people
+            ],
+            "audit": {"method": self.method, **self.trial._asdict()},
             "notes": self.notes,
         }
 
 
-def audit(dataset: Dataset, crop: str = "auto", *, quick: bool = False, progress: Progress = silent) -> Audit:
-    """`quick` leaves out the search for near-duplicates and wrong labels."""
-    folds = _FOLDS if len(dataset.samples) <= _MANY else 2
-    experiment, recipe = Experiment(dataset, Protocol(folds=folds)), Recipe(crop=crop)
-    picture_set = experiment.picture_set(recipe, progress)
+def audit(
+    picture_set: PictureSet, recipe: Recipe, *, quick: bool = False, progress: Progress = silent
+) -> Audit:
+    """`recipe` made the faces. `quick` leaves out the search for near-duplicates and wrong labels."""
     groups = defaultdict(list)
     for picture, original in enumerate(picture_set.identical.tolist()):
         groups[original].append(picture)
     duplicates = [group for group in groups.values() if group[1:]]
+    result = Audit(picture_set.parts[0].dataset, picture_set, recipe.method, duplicates)
     if quick:
-        return Audit(dataset, picture_set, duplicates, [], [])
-    near = picture_set.near_duplicates
-    distinct = np.unique(picture_set.originals)
-    distinct = distinct[picture_set.faces.usable[distinct]]
-    repeated = np.count_nonzero(np.bincount(picture_set.catalogue.labels[distinct]) > 1)
-    return Audit(
-        dataset,
-        picture_set,
-        duplicates,
-        near,
-        _suspects(experiment, recipe, progress) if repeated > 1 else [],
+        return result
+    result = replace(result, near_duplicates=picture_set.near_duplicates)
+    # A copy would vouch for its original's label.
+    pictures = np.unique(picture_set.originals)
+    pictures = pictures[picture_set.faces.usable[pictures]]
+    if not len(pictures):
+        return result
+    labels = np.unique(picture_set.catalogue.labels[pictures], return_inverse=True)[1]
+    find = _error_finder(picture_set.faces[pictures], labels, recipe, progress)
+    errors, rows_of = find(labels), members(labels)
+    doubted = {each.row for each in errors.wrong_labels} | {
+        row for each in errors.two_people for row in each.rows
+    }
+
+    def typical(label: int) -> int:
+        return int(pictures[next((row for row in rows_of[label] if row not in doubted), rows_of[label][0])])
+
+    def finding(rows: Ints, other: int) -> Finding:
+        return Finding(
+            pictures[rows].tolist(), typical(labels[rows[0]]), None if other == UNKNOWN else typical(other)
+        )
+
+    return replace(
+        result,
+        suspects=[finding(np.array([row]), label) for row, label in errors.wrong_labels],
+        two_names=[finding(rows_of[label], into) for label, into in errors.two_names],
+        two_people=[finding(rows, other) for _, rows, other in errors.two_people],
+        trial=try_planted_errors(labels, find, errors),
     )
 
 
-def _suspects(experiment: Experiment, recipe: Recipe, progress: Progress) -> list[Suspect]:
-    """A hard picture loses narrowly. A mislabelled one is named as someone else, who leads by a good part of
-    the usual gap between genuine and impostor distances."""
-    result = experiment.run(recipe, progress)
-    found, rates = result.rankings, result.trials.rates
-    if found is None or rates is None:
-        return []
-    genuine, impostor = (float(each[len(each) // 2]) for each in (rates.genuine, rates.impostor))
-    lead = found.own_distance - found.match_distances[:, 0]
-    rows = np.flatnonzero((found.rank > 1) & found.named & (lead > (impostor - genuine) / 3))
-    return [
-        Suspect(int(found.probe[row]), int(found.own_picture[row]), int(found.match_pictures[row, 0]))
-        for row in rows[np.argsort(-lead[rows], kind="stable")]
-    ]
+def _error_finder(
+    faces: Faces, labels: Ints, recipe: Recipe, progress: Progress
+) -> Callable[[Ints], LabelErrors]:
+    """A network needs no names. Any other method learns from half of the people to check the other half."""
+    if recipe.is_own_model or recipe.aligns_by_landmarks:
+        space = Space.fit(faces.embeddings, recipe)
+        vectors = space.vectors(faces.embeddings)
+        return lambda labels: find_label_errors(vectors, labels, space.impostors)
+    if recipe.traits.is_classifier:  # it knows nothing of other people, but its face space does
+        recipe = replace(recipe, method="eigenfaces")
+    is_odd = np.arange(labels.max() + 1) % 2 == 1
+    halves = []
+    for judged in (is_odd, ~is_odd):
+        projected = _projected(faces, labels, np.flatnonzero(~judged[labels]), recipe, progress)
+        if projected is not None:
+            halves.append((projected, judged))
+
+    def find(labels: Ints) -> LabelErrors:
+        errors = LabelErrors([], [], [])
+        for vectors, judged in halves:
+            progress("Checking labels", 0, 1)
+            more = find_label_errors(vectors, labels, judged=judged)
+            errors.wrong_labels.extend(more.wrong_labels)
+            errors.two_names.extend(more.two_names)
+            errors.two_people.extend(more.two_people)
+        return errors
+
+    return find
+
+
+def _projected(faces: Faces, labels: Ints, learnt: Ints, recipe: Recipe, progress: Progress) -> Floats | None:
+    """All the faces, as centred unit vectors. None if the `learnt` ones are too few for the method."""
+    learnt = learnt[np.argsort(labels[learnt], kind="stable")]
+    training = Training(recipe, faces[learnt], np.unique(labels[learnt], return_inverse=True)[1], progress)
+    if not len(learnt) or projection_class(recipe).obstacle(training):
+        return None
+    projection = projection_class(recipe).fit_for_pairs(training)
+    vectors = np.concatenate([projection.project(faces[block]) for block in blocks(len(faces), 1024)])
+    return unit_length(vectors - vectors.mean(axis=0))

@@ -10,6 +10,7 @@ from typing import IO, BinaryIO, cast
 from facetui.engine.core.files import StrPath
 
 MODEL_MAGIC = b"FACETUI\0"
+COLLECTION_MAGIC = b"fctu"  # SQLite's application id
 HEAD_BYTES = 1024
 
 
@@ -17,6 +18,7 @@ class Kind(Enum):
     """A kind of file: what to call it, and what to do with one that was given in place of another kind."""
 
     MODEL = "a facetui model", "give it where a command asks for MODEL"
+    COLLECTION = "a facetui collection", "give it where a command asks for DATASET or COLLECTION"
     PICTURE = "a picture", "give it where a command asks for IMAGE or DATASET"
     CAMERA_RAW = "a camera raw file", "develop it and export a JPEG, PNG or TIFF"
     VIDEO = "a video", "save its frames as pictures, as with `ffmpeg -i VIDEO -vf fps=1 %04d.png`"
@@ -73,6 +75,7 @@ _SIGNATURES = {
     Kind.MATLAB: rb"MATLAB \d\.\d MAT-file",
     Kind.HDF5: rb"\x89HDF\r\n",
     Kind.ONNX: rb"\x08[\x03-\x1f][\x12\x1a\x22\x28\x32\x3a]",
+    Kind.COLLECTION: rb"SQLite format 3\0.{52}" + COLLECTION_MAGIC,
     Kind.SQLITE: rb"SQLite format 3\0",
     Kind.PDF: rb"%PDF-|%!PS|\xc5\xd0\xd3\xc6",
     Kind.HTML: rb"(\xef\xbb\xbf)?\s*(?i:<!doctype html|<html)",

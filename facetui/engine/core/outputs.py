@@ -20,6 +20,8 @@ class OutputKind(Enum):
     """
 
     MODEL = "a facetui model", "model", True
+    COLLECTION = "a facetui collection", "faces", True
+    LIST = "a list of faces", "csv", True
     PICTURE = "a picture", None, False
     REPORT = "an HTML report", "html", True
     SCORES = "a CSV file of trials", "csv", False
@@ -40,6 +42,7 @@ _OWN_STARTS = {
     OutputKind.PICTURE: rb"%PDF-\S+\n% created by Pillow|%!PS-Adobe-\S+ EPSF-\S+\n%%Creator: PIL ",
     OutputKind.REPORT: rb"<!doctype html>\n.*<title>facetui",
     OutputKind.SCORES: rb"probe_template_id,probe_subject_id,bio_ref_subject_id,score\n",
+    OutputKind.LIST: rb"path,person,face_box[,\n]",
     OutputKind.RUN: rb'\{"recipe": ',
     OutputKind.DETECTION_SCORE: rb'\{"average_precision": ',
     # A count, then a width and a height, which the first face repeats.
@@ -49,6 +52,7 @@ _OWN_STARTS = {
 }
 _BY_GENERAL_KIND = {
     Kind.MODEL: OutputKind.MODEL,
+    Kind.COLLECTION: OutputKind.COLLECTION,
     Kind.PICTURE: OutputKind.PICTURE,
     Kind.NPZ: OutputKind.ARRAYS,
 }
@@ -60,7 +64,12 @@ _FORMATS = (
     "pdf pgm pickle pkl png pnm ppm ppt pptx ps psd pt pth py rar rds rst rtf safetensors sqlite sqlite3 "
     "svg tar tex tflite tga tgz tif tiff toml tsv txt webm webp xls xlsb xlsm xlsx xml xz yaml yml zip zst"
 )
-_SYNONYMS = {"html": ("htm",), "csv": ("txt",), "json": ("txt", "jsonl")}
+_SYNONYMS = {
+    "html": ("htm",),
+    "csv": ("txt",),
+    "json": ("txt", "jsonl"),
+    "faces": ("db", "sqlite", "sqlite3"),
+}
 _PROMISES = frozenset([*_FORMATS.split(), "htm"])
 
 
@@ -81,8 +90,8 @@ def check_output(path: StrPath, kind: OutputKind, inputs: Iterable[StrPath | Non
                 raise FacetuiError(f"cannot write {name}: it is read-only; name another file")
         elif file.exists():  # a pipe or a device
             return
-        # A model that already has such a name must still take enrolments.
-        if not (kind is OutputKind.MODEL and file.is_file() and kind_of(file) is Kind.MODEL):
+        # A model or a collection that already has such a name must still take changes.
+        if not (file.is_file() and kind_of(file) in (Kind.MODEL, Kind.COLLECTION)):
             _require_honest_name(name, kind)
         _require_usable_folder(name, file.resolve().parent)
 

@@ -40,3 +40,8 @@ def writable(path: StrPath) -> Path:
     if is_sample(text):
         raise FacetuiError(f"cannot write {text}: {SAMPLE} is read-only; name a place of your own")
     return Path(resolve(text)).absolute()
+
+
+def absolute(path: StrPath) -> str:
+    """Unlike `Path.resolve`, it leaves a link its own name."""
+    return os.path.abspath(path)  # noqa: PTH100

@@ -15,7 +15,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_FACES
-from facetui.engine.core.paths import SAMPLE, resolve
+from facetui.engine.core.paths import SAMPLE, absolute, resolve
 from facetui.engine.data.folders import Role, Skipped, Tree, roles, walk
 from facetui.engine.data.lists import listed_paths, prefix, read_list
 from facetui.engine.data.names import (
@@ -29,7 +29,7 @@ from facetui.engine.data.names import (
     natural_key,
     person_finder,
 )
-from facetui.engine.data.samples import Sample, Source
+from facetui.engine.data.samples import Region, Sample, Source
 from facetui.engine.data.sources import archive_at, kind_at
 
 __all__ = [
@@ -55,6 +55,8 @@ class Dataset:
     notes: tuple[str, ...] = ()
     single: bool = False
     """It is one image file."""
+    has_stated_names: bool = False
+    """Someone has said whose the pictures are. Otherwise that is inferred from folders and file names."""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -88,13 +90,17 @@ class InMemory(Dataset):
 def sources(dataset: Dataset) -> list[Source]:
     """What to decode for each sample."""
     arrays = dataset.arrays if isinstance(dataset, InMemory) else {}
-    return [arrays.get(sample.path, sample.path) for sample in dataset.samples]
+    return [
+        Region(sample.path, sample.box) if sample.box else arrays.get(sample.path, sample.path)
+        for sample in dataset.samples
+    ]
 
 
 def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool = True) -> Dataset:
-    """List a folder, an archive, a list file, `@sample` or one picture. `person` is the pattern of --person.
+    """List a folder, an archive, a list file, a collection, `@sample` or one picture.
 
-    Unless `labelled`, no sample has a person, and none is left out for its place among the folders.
+    `person` is the pattern of --person. Unless `labelled`, no sample has a person, and none is left out for
+    its place among the folders.
     """
     given, path = os.fspath(source), resolve(source)
     kind = _dataset_kind(path)
@@ -102,6 +108,7 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
     find_people = labelled and person is None
     notes: list[str] = []
     skipped: list[Skipped] = []
+    is_stated = person is not None or kind is Kind.COLLECTION
     if kind is Kind.FOLDER:
         root = prefix(path)
         tree, skipped = walk(str(Path(root)))
@@ -111,8 +118,15 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
     elif single:
         root, tree = prefix(Path(path).parent), {(): [Path(path).name]}
         samples = _laid_out(root, tree, [], None) if find_people else _unnamed(root, tree)
+    elif kind is Kind.COLLECTION:
+        from facetui.engine.data.collection_file import named_samples, photo_samples
+
+        root, samples = "", named_samples(source) if find_people else photo_samples(source)
     else:
-        root, samples = "", _from_list(path, notes, find_people)
+        root, samples = "", [item.sample for item in read_list(path, notes, labelled=find_people)]
+        is_stated |= samples[0].person is not None
+        if find_people and not is_stated:
+            samples = _named_as_in_a_folder(samples, notes)
     if labelled and person is not None:
         samples = _renamed(samples, root, person, skipped)
         notes += _doubts([sample.person for sample in samples if sample.person], "--person")
@@ -125,12 +139,15 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
         skipped=tuple(sorted(skipped, key=lambda item: natural_key(item.path))),
         notes=(*dict.fromkeys(notes), *lookalikes(sample.person for sample in samples if sample.person)),
         single=single,
+        has_stated_names=labelled and is_stated,
     )
 
 
 def _dataset_kind(path: str) -> Kind:
-    """FOLDER (which an archive stands for), PICTURE, or TEXT for a list. Any other kind is an error."""
+    """FOLDER (which an archive stands for), PICTURE, COLLECTION, or TEXT for a list; or else an error."""
     kind = kind_at(path)
+    if kind is Kind.COLLECTION:
+        return kind
     if kind in (Kind.FOLDER, Kind.ARCHIVE, Kind.MATLAB):
         return Kind.FOLDER
     if kind in (Kind.PICTURE, Kind.CAMERA_RAW) or extension(path) in PICTURE_EXTENSIONS:
@@ -168,16 +185,13 @@ def _unnamed(root: str, tree: Tree) -> list[Sample]:
     return [Sample(root + os.sep.join((*place, name))) for place, names in tree.items() for name in names]  # noqa: PTH118
 
 
-def _from_list(path: str, notes: list[str], find_people: bool) -> list[Sample]:
-    listed = [item.sample for item in read_list(path, notes, labelled=find_people)]
-    if listed[0].person or not find_people:
-        return listed
-    # Paths alone are named as they would be in a folder that held just them.
+def _named_as_in_a_folder(listed: list[Sample], notes: list[str]) -> list[Sample]:
+    """Paths alone are named as they would be in a folder that held just them."""
     folders: dict[str, dict[str, Sample]] = defaultdict(dict)
     for item in listed:
         folder, name = os.path.split(item.path)
         folders[folder][name] = item
-    whole = {folder: os.path.abspath(folder) for folder in folders}  # noqa: PTH100 (links keep their names)
+    whole = {folder: absolute(folder) for folder in folders}
     root = Path(os.path.commonpath(list(whole.values())))
     tree: Tree = defaultdict(list)
     at = {}
@@ -218,12 +232,12 @@ def _ordered(samples: list[Sample]) -> tuple[Sample, ...]:
         folder, _, name = sample.path.rpartition(os.sep)
         return key(sample.person or "") + key(folder) + key(name)
 
-    distinct = {(sample.path, sample.person): sample for sample in reversed(samples)}
+    distinct = {(sample.path, sample.person, sample.box): sample for sample in reversed(samples)}
     return tuple(sorted(distinct.values(), key=position))
 
 
 def _own_name(path: str) -> str:
-    return composed(Path(os.path.abspath(path)).name or path)  # noqa: PTH100 (a link keeps its name)
+    return composed(Path(absolute(path)).name or path)
 
 
 def _no_pictures(given: str, path: str) -> str:

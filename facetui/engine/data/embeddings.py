@@ -3,7 +3,7 @@
 import math
 import os
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +46,8 @@ class Embeddings:
     vectors: NDArray[np.float32]
     people: list[str]
     paths: list[str] | None
+    has_face: NDArray[np.bool_]  # where it is False, the whole picture was embedded
+    method: str | None  # as `facetui embed` records it
 
 
 def holds_embeddings(path: StrPath) -> bool:
@@ -53,37 +55,51 @@ def holds_embeddings(path: StrPath) -> bool:
     return kind_at(resolve(path)) is Kind.NPZ
 
 
-def read_embeddings(path: StrPath) -> Embeddings:
-    """Read the arrays `embeddings`, `labels` and, if it is there, `paths`."""
+def read_embeddings(path: StrPath, *, labelled: bool = True) -> Embeddings:
+    """Read the arrays `embeddings`, `labels` and `paths`. Unless `labelled`, a name may be empty."""
     file = resolve(path)
     with explained("read", path), open_file(file) as stream:
         try:
             if not zipfile.is_zipfile(stream):
                 raise FacetuiError(f"it is not an .npz file, or it is cut short; {_HOW}")
             with zipfile.ZipFile(stream) as archive:
-                vectors, people, paths = _contents(archive, stream.seek(0, os.SEEK_END))
+                read = _contents(Path(file).stem, archive, stream.seek(0, os.SEEK_END), labelled)
         except FacetuiError as error:
             raise FacetuiError(f"cannot read {path}: {error}") from None
         except Exception as error:  # zipfile, zlib and numpy's header parser each raise their own kinds
             raise FacetuiError(f"cannot read {path}: it is damaged; {_HOW}") from error
-    if paths:
-        paths = [found or text for found, text in zip(Finder(file).find_all(paths), paths, strict=True)]
-    return Embeddings(Path(file).stem, vectors, people, paths)
+    if not read.paths:
+        return read
+    found = Finder(file).find_all(read.paths)
+    return replace(read, paths=[each or text for each, text in zip(found, read.paths, strict=True)])
 
 
-def _contents(archive: zipfile.ZipFile, size: int) -> tuple[NDArray[np.float32], list[str], list[str] | None]:
+def _contents(name: str, archive: zipfile.ZipFile, size: int, labelled: bool) -> Embeddings:
     members = {info.filename.removesuffix(".npy").lower(): info for info in archive.infolist()}
     vectors, labels, paths = (
         next((members[key] for key in keys if key in members), None) for keys in (_VECTORS, _LABELS, _PATHS)
     )
-    if vectors is None or labels is None:
+    if vectors is None or (labelled and labels is None):
         has = ", ".join(map(repr, list(members)[:8])) or "nothing"
         raise FacetuiError(f"it has {has} but no {'labels' if vectors else 'embeddings'}; {_HOW}")
     values = _vectors(_array(archive, vectors, size))
-    people = [person_name(name) for name in _texts(_array(archive, labels, size), len(values), "labels")]
-    if "" in people:
+    count = len(values)
+    people = (
+        list(map(person_name, _texts(_array(archive, labels, size), count, "labels")))
+        if labels
+        else [""] * count
+    )
+    if labelled and "" in people:
         raise FacetuiError(f"label {people.index('')} is empty; name every embedding's person")
-    return values, people, _texts(_array(archive, paths, size), len(values), "paths") if paths else None
+    has_face, method = np.ones(count, bool), None
+    if members.keys() >= {"face_found", "method"}:  # facetui wrote it
+        found, method = (
+            _array(archive, members["face_found"], size),
+            str(_array(archive, members["method"], size)),
+        )
+        has_face = found.astype(bool) if found.shape == (count,) else has_face
+    texts = _texts(_array(archive, paths, size), count, "paths") if paths else None
+    return Embeddings(name, values, people, texts, has_face, method)
 
 
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> NDArray[Any]:

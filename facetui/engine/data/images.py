@@ -24,10 +24,12 @@ from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.depth import declared_bits, eight_bit_grey, loaded, top_bits
-from facetui.engine.data.samples import Source
+from facetui.engine.data.samples import Region, Source
 from facetui.engine.data.sources import open_file
 
 _ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
+_REGION_SIDE = 1.8  # times the face's longer side: all of the head, and little of its neighbours
+_REGION_DETAIL = 200  # pixels across a face, beyond which none are needed
 _ORIENTATION = 274
 _TGA_ALPHA_BITS = 0x0F  # of the header's descriptor byte
 _TURNS = {
@@ -66,7 +68,28 @@ def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> 
     if isinstance(source, np.ndarray):
         image = from_array(source)
         return Decoded(image, image.size)
+    if isinstance(source, Region):
+        return _read_region(source)
     return read_image(source, at_least=at_least)
+
+
+def _read_region(region: Region) -> Decoded:
+    """A square with the face in its middle. What lies outside the photo is black."""
+    x, y, width, height = region.box
+    image, (full_width, full_height) = read_image(region.path, at_least=_ENOUGH)
+    if (
+        x + width / 2 > full_width
+        or y + height / 2 > full_height
+        or max(width, height) > 2 * max(full_width, full_height)
+    ):
+        raise ImageError(region.path, "its face's box lies outside it; scan it again if it has changed")
+    needed = min(_REGION_DETAIL / max(width, height), 1)
+    if image.width < int(needed * full_width):
+        image = read_image(region.path, at_least=(int(needed * full_width), int(needed * full_height))).image
+    zoom = image.width / full_width
+    side = max(round(zoom * _REGION_SIDE * max(width, height)), 1)
+    left, top = round(zoom * (x + width / 2) - side / 2), round(zoom * (y + height / 2) - side / 2)
+    return Decoded(image.crop((left, top, left + side, top + side)), (side, side))
 
 
 def read_image(path: StrPath, *, at_least: tuple[int, int] | None = None, grey: bool = False) -> Decoded:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from facetui.engine.core.arrays import Ints
+from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.data.names import natural_key
 
 
@@ -40,6 +40,23 @@ def connected(count: int, links: Iterable[tuple[int, int]]) -> Ints:
         first, second = sorted(map(root, link))
         parent[second] = first
     return np.array([root(item) for item in range(count)], np.intp)
+
+
+def members(labels: Ints) -> list[Ints]:
+    """The indices of the items that have each label, from 0 to the highest."""
+    return (
+        np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
+        if len(labels)
+        else []
+    )
+
+
+def means_by_label(rows: Floats, labels: Ints) -> Floats:
+    """(count, length) -> (labels, length), for labels from 0 with no gaps."""
+    sizes = np.bincount(labels)
+    means: Floats = np.add.reduceat(rows[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes)
+    means /= sizes[:, None]
+    return means
 
 
 def places(labels: Ints) -> Ints:

@@ -24,7 +24,7 @@ from facetui.engine.data.names import (
     may_be_picture,
     person_name,
 )
-from facetui.engine.data.samples import Sample
+from facetui.engine.data.samples import Rectangle, Sample
 from facetui.engine.data.sources import is_file, subfolders
 from facetui.engine.data.table import (
     DELIMITERS,
@@ -37,6 +37,9 @@ from facetui.engine.data.table import (
     quoted,
     split_rows,
 )
+
+BOX_TITLE = "face_box"
+"""Of the column that says which face of a photo is meant, as `x y width height`."""
 
 _NO_PICTURES = "lists no pictures; put a picture's path and its person on each line"
 _PICTURE_FOLDER = re.compile(r"(?i)img|image|photo|pic|face")
@@ -150,8 +153,18 @@ def read_list(
         if person_column is not None and (not person or "\n" in person):
             raise line_error(path, row, f"{quoted(text)} needs a person's name, on one line")
         attributes = {title: composed(row.cell(at)) for title, at in titles.items()}
-        listed.append(Listed(text, Sample(file, person, attributes)))
+        box = _box(path, row, attributes.pop(BOX_TITLE, ""))
+        listed.append(Listed(text, Sample(file, person, attributes, box if labelled else None)))
     return listed
+
+
+def _box(path: str, row: Row, cell: str) -> Rectangle | None:
+    if not cell:
+        return None
+    if not re.fullmatch(r"\d{1,6} +\d{1,6}( +[1-9]\d{0,5}){2}", cell, re.ASCII):
+        raise line_error(path, row, f"{BOX_TITLE} must be `x y width height` in pixels, not {quoted(cell)}")
+    x, y, width, height = map(int, cell.split())
+    return x, y, width, height
 
 
 def _rows_and_path_column(path: str, finder: Finder, notes: list[str]) -> tuple[list[Row], int]:

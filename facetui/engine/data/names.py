@@ -13,9 +13,9 @@ _PICTURES = (
 _ARCHIVES = "7z bz2 gz rar tar tgz xz zip zst"
 _VIDEOS = "avi m4v mkv mov mp4 mpeg mpg webm wmv"
 _OTHERS = (
-    "aae bad bak bat c cfg cpp csv dat db dll doc docx exe eye face h h5 htm html identifier info "
-    "ini ipynb json lnk log lst m mat md model mp3 npy npz ods onnx part pdf pickle pkl "
-    "pt pth pts py pyc rst rtf sh svg tmp toml tsv txt url user wav xls xlsx xml xmp yaml yml"
+    "aae bad bak bat c cfg cpp csv dat db dll doc docx exe eye face faces faces-journal h h5 htm html "
+    "identifier info ini ipynb json lnk log lst m mat md model mp3 npy npz ods onnx part pdf pickle pkl "
+    "pt pth pts py pyc rst rtf sh sqlite sqlite3 svg tmp toml tsv txt url user wav xls xlsx xml xmp yaml yml"
 )
 PICTURE_EXTENSIONS = frozenset(_PICTURES.split())
 ARCHIVE_EXTENSIONS = frozenset(_ARCHIVES.split())

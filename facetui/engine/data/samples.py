@@ -16,6 +16,21 @@ Source = StrPath | NDArray[Any]
 """A picture: its path, or its pixels."""
 
 
+Rectangle = tuple[int, int, int, int]
+"""The x, y, width and height of a face in its upright photo."""
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """One face of a photo. It passes for the photo's path, but is decoded as a portrait of that face."""
+
+    path: str
+    box: Rectangle
+
+    def __fspath__(self) -> str:
+        return self.path
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     """A picture's path as it will be opened, its person if that is known, and a list's further columns."""
@@ -23,6 +38,7 @@ class Sample:
     path: str
     person: str | None = None
     attributes: Mapping[str, str] = field(default_factory=dict, hash=False)
+    box: Rectangle | None = None  # of the person's face, if that need not be the picture's main one
 
 
 def source_name(source: Source) -> str:
@@ -36,4 +52,7 @@ def sample_id(source: Source) -> str:
     if isinstance(source, np.ndarray):
         return hashlib.sha256(source.tobytes()).hexdigest()
     with explained("read", source), open_file(resolve(source)) as stream:
-        return hashlib.sha256(stream.read()).hexdigest()
+        digest = hashlib.sha256(stream.read())
+    if isinstance(source, Region):
+        digest.update(repr(source.box).encode())
+    return digest.hexdigest()

@@ -1,14 +1,14 @@
 """From pictures to embedded faces: decode, detect, align and embed, on all the cores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from facetui.engine.alignment.aligners import Aligner, Face, Opened
-from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_chunks
 from facetui.engine.core.progress import Progress, blocks, silent
@@ -19,6 +19,9 @@ from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
 from facetui.engine.embedders.faces import Faces, face_ids, is_flat, no_embeddings
 from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
+
+Between = TypeVar("Between")
+Result = TypeVar("Result")
 
 _BATCH = 32  # faces in one call of an embedder, at most
 _BATCH_PIXELS = 1e6  # decoded pictures wait to be aligned together only up to this
@@ -85,11 +88,7 @@ class Extractor:
             stack = self.embed(faces) if faces else None
             return Extraction(stack, places, unread, whole.reshape(-1, SIDE, SIDE), perf_counter() - started)
 
-        stage, count = "Reading pictures", len(pictures)
-        if self.embedder.is_thread_safe:
-            parts = list(parallel_chunks(lambda chunk: embed(align(chunk)), count, stage, progress))
-        else:
-            parts = [embed(aligned) for aligned in parallel_chunks(align, count, stage, progress)]
+        parts = list(self.in_chunks(align, embed, len(pictures), "Reading pictures", progress))
         stacks = [part.faces for part in parts if part.faces is not None]
         require_one_length([each.embeddings for each in stacks])
         return Extraction(
@@ -99,6 +98,20 @@ class Extractor:
             np.concatenate([part.thumbnails for part in parts]),
             sum(part.embedding_seconds for part in parts),
         )
+
+    def in_chunks(
+        self,
+        align: Callable[[slice], Between],
+        embed: Callable[[Between], Result],
+        count: int,
+        stage: str,
+        progress: Progress,
+    ) -> Iterator[Result]:
+        """Both steps on each chunk of pictures, in order. Only a thread-safe embedder goes to the workers."""
+        if self.embedder.is_thread_safe:
+            yield from parallel_chunks(lambda chunk: embed(align(chunk)), count, stage, progress)
+        else:
+            yield from map(embed, parallel_chunks(align, count, stage, progress))
 
     def embed(self, faces: Sequence[Face]) -> Faces:
         """At least one face, as `align` gives them."""
@@ -167,6 +180,14 @@ def embed_all(embedder: Embedder, faces: Pixels) -> Embeddings:
     batches = [embedder.embed(faces[batch]) for batch in blocks(len(faces), _BATCH)]
     require_one_length(batches)
     return np.concatenate(batches)
+
+
+def embeddings_of(faces: Faces, embedder: Embedder) -> Floats:
+    """A new array of their embeddings in float32, also where those were not worth keeping."""
+    if embedder.is_worth_keeping:
+        return faces.embeddings.astype(np.float32)
+    parts = [embedder.embed(faces.pixels[block]) for block in blocks(len(faces), 1024)]
+    return np.concatenate(parts, dtype=np.float32)
 
 
 def embedded_again(faces: Faces, embedder: Embedder, progress: Progress = silent) -> tuple[Faces, float]:

@@ -31,6 +31,10 @@ Boxed = TypeVar("Boxed", bound=Widget)
 NO_DATA = "No data set is open. Press o to open one."
 
 
+def no_data_message(state: State) -> str:
+    return "Name people in People (9). Then press t to train on them." if state.collection else NO_DATA
+
+
 def boxed(widget: Boxed, title: str = "") -> Boxed:
     widget.add_class("box")
     return titled(widget, title)
@@ -113,7 +117,12 @@ class Pane(Vertical):
             elif state.data:
                 advice += ", or p in Dataset for another protocol"
             return f"{state.problem}\n\n{advice}."
-        return "There are no results yet. Press t to train." if state.data else NO_DATA
+        return "There are no results yet. Press t to train." if state.data else no_data_message(state)
+
+    def waiting_message(self) -> str:
+        """In place of `empty_message`, while a job may yet bring something to show."""
+        job = self.session.job(Lane.MODEL)
+        return f"{job.title.capitalize()}…\n\nPress x to cancel." if job else ""
 
     def is_obsolete(self, state: State) -> bool:
         """Whether it should be left, now that what it showed is gone."""
@@ -129,10 +138,16 @@ class Pane(Vertical):
                 return self.no_model_reason()
             case "train" if self.session.is_busy(Activity.OPENING):
                 return "Wait for the data set to open, or press x to cancel"
-            case "train" if not state.data:
+            case "train" if self.session.is_busy(Activity.SCANNING):
+                return "Wait for the scan, or press x to stop it"
+            case "train" if state.collection and not state.collection.review.named:
+                return "Nobody has a name yet: press n in People (9)"
+            case "train" if not (state.data or state.collection):
                 return "Training needs a data set: press o"
             case "save_model" if not (state.active or state.data):
-                return "There is no model: press o to open a data set"
+                return (
+                    f"There is no model: press {'t to train' if state.collection else 'o to open a data set'}"
+                )
             case "export_report" if not state.run:
                 return "There are no results to report yet"
             case "export_report" if state.is_stale:
@@ -151,7 +166,7 @@ class Pane(Vertical):
             return "Wait for the model, or press x to cancel"
         if self.state.active:
             return ""
-        if not self.state.data:
+        if not (self.state.data or self.state.collection):
             return "There is no model: press o to open a data set, or L in Model to load one"
         if self.state.setup.protocol.pairs:
             return "Pairs leave no model: press s to train and save one, then L in Model to load it"
@@ -175,9 +190,8 @@ class Pane(Vertical):
             yield from self.contents()
 
     def follow(self, state: State) -> None:
-        note, job = self.empty_message(state), self.session.job(Lane.MODEL)
-        if note and job:
-            note = f"{job.title.capitalize()}…\n\nPress x to cancel."
+        if note := self.empty_message(state):
+            note = self.waiting_message() or note
         _update(self._note, note)
         _update(self._banner, self._staleness(state) if self.SHOWS_RESULT and not note else "")
         if not note and not _same(self._shown_for, subject := self.dependencies(state)):

@@ -18,7 +18,7 @@ from facetui.engine.recognition.recipe import Recipe
 from facetui.render.document import Tone
 from facetui.render.figures import counted, people, short_path
 from facetui.tui.actions import ask_if_model_may_go, ask_option
-from facetui.tui.panes.base import NO_DATA, Pane, boxed, faces_of, titled, toned
+from facetui.tui.panes.base import NO_DATA, Pane, boxed, faces_of, no_data_message, titled, toned
 from facetui.tui.session import jobs, opening
 from facetui.tui.session.commands import data_arguments
 from facetui.tui.session.runner import Activity, Lane
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from facetui.engine.evaluation.catalogue import Catalogue
 
 _ABOUT_DEEP = "on photos the method deep is far more accurate: choose it in Model"
+_WRONG_LABEL = "The picture, its person, and whom it looks like"
 _CHECKED_UNASKED = 2000  # pictures; checking more takes long enough to be the user's choice
 _ROLES: list[tuple[str, Tone]] = [("unused", ""), ("enrolled", "good"), ("tested", ""), ("stranger", "doubt")]
 _ENROLLED, _TESTED, _STRANGER = 1, 2, 3
@@ -69,14 +70,13 @@ class DatasetPane(Pane):
     def empty_message(self, state: State) -> str:
         if state.external:
             return "Another system's results are open: see Verify (5). Press o to open a data set."
-        return "" if state.data else "\n\n".join(filter(None, [state.problem, NO_DATA]))
+        return "" if state.data else "\n\n".join(filter(None, [state.problem, no_data_message(state)]))
 
     def disabled_reason_when_empty(self, action: str) -> str:
         return "" if action == "protocol" and self.state.has_embeddings else NO_DATA
 
     def commands(self) -> list[list[str]]:
-        crop = self.state.setup.recipe.crop
-        options = [] if crop == "auto" else ["--crop", crop]
+        options = self.state.audit_recipe.arguments()
         return [["dataset", *data_arguments(self.state.setup), *options]] if self.state.data else []
 
     def follow(self, state: State) -> None:
@@ -232,9 +232,14 @@ def _problems(state: State, data: OpenDataset) -> list[Problem]:
     if audit := state.audit:
         catalogue = audit.picture_set.catalogue
         groups = [
+            *(("wrong label?", _WRONG_LABEL, each.shown) for each in audit.suspects),
             *(
-                ("wrong label?", "The picture, its person, and whom it looks like", each)
-                for each in audit.suspects
+                ("two names?", "One person, it seems, under two names", each.shown)
+                for each in audit.two_names
+            ),
+            *(
+                ("two people?", "Two people, it seems, under one name", each.shown)
+                for each in audit.two_people
             ),
             *(("duplicate", "Identical pictures", each) for each in audit.duplicates),
             *(("near-copy", "Nearly the same picture", each[:2]) for each in audit.near_duplicates),

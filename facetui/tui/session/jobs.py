@@ -120,7 +120,7 @@ def run_sweep(state: State, recipes: Sequence[Recipe], counts: Sequence[int], jo
 
 def audit_data(state: State, job: Job) -> Steps:
     assert state.data
-    yield with_fields(audit=state.data.audit(state.setup.recipe.crop, job.progress))
+    yield with_fields(audit=state.data.audit(state.audit_recipe, job.progress))
 
 
 def read_model(file: ModelFile) -> ActiveModel:

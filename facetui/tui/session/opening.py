@@ -4,13 +4,21 @@ from dataclasses import replace
 
 import facetui
 from facetui.api.datasets import OpenDataset
-from facetui.api.sources import has_embeddings, is_dataset
+from facetui.api.sources import has_embeddings, is_collection, is_dataset
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
-from facetui.tui.session import history, jobs
+from facetui.tui.session import collections, history, jobs
 from facetui.tui.session.runner import Activity, ConfirmationNeeded, Job, Notice, Steps
-from facetui.tui.session.state import DEMO_PROTOCOL, SAMPLE, ModelFile, Setup, State, with_fields
+from facetui.tui.session.state import (
+    DEMO_PROTOCOL,
+    SAMPLE,
+    ModelFile,
+    OpenCollection,
+    Setup,
+    State,
+    with_fields,
+)
 
 
 def begin(state: State, model_file: ModelFile | None, job: Job) -> Steps:
@@ -73,6 +81,11 @@ def change_protocol(state: State, protocol: Protocol, job: Job) -> Steps:
     yield from _measure(change(state), job)
 
 
+def learn_collection(state: State, job: Job) -> Steps:
+    """Read the open collection's named faces as a data set, and train."""
+    yield from _show(state, _read_dataset(state, state.setup, state.collection, job), job)
+
+
 def _open(state: State, setup: Setup, job: Job) -> Steps:
     job.activity = Activity.OPENING
     try:
@@ -106,6 +119,20 @@ def _read(state: State, setup: Setup, job: Job) -> State:
         setup = replace(setup, recipe=state.given.model.recipe)
     elif state.external:
         setup = replace(setup, recipe=plain_recipe)
+    if not is_collection(setup.sources[0]):
+        return _read_dataset(state, setup, None, job)
+    collection = collections.read_collection(setup.sources[0], job)
+    if not state.given:
+        setup = replace(setup, recipe=collections.recipe_beside(collection, setup.recipe))
+    # Most collections are opened to be labelled, so one is trained on only when that is asked for.
+    if collection.review.named and (
+        state.given or setup.protocol != Protocol() or (state.collection and state.data)
+    ):
+        return _read_dataset(state, setup, collection, job)
+    return State(setup, collection=collection, active=state.given)
+
+
+def _read_dataset(state: State, setup: Setup, collection: OpenCollection | None, job: Job) -> State:
     data = OpenDataset.of(
         setup.sources[0], setup.protocol, _for_reading(setup.recipe), setup.person, job.progress
     )
@@ -115,6 +142,7 @@ def _read(state: State, setup: Setup, job: Job) -> State:
         setup,
         data.fingerprint,
         data,
+        collection,
         active=state.given,
         runs=runs,
         sweep_run=history.load_sweep(data.fingerprint, setup),
@@ -158,7 +186,7 @@ def _show(before: State, opened: State, job: Job, warning: str = "") -> Steps:
     yield change
     if warning:
         yield Notice(warning, "warning")
-    if opened.external:
+    if opened.data is None:
         return
     recipe, is_demo = opened.setup.recipe, opened.setup.is_demo and not opened.given
     yield from _measure(opened, job, unsaved=not is_demo)

@@ -30,6 +30,7 @@ class Lane(Enum):
     SWEEP = auto()
     COMPARE = auto()  # its target is the recipe
     WRITE = auto()  # its target is the path
+    PEOPLE = auto()
     DETECT = auto()
     DRAW = auto()
     EXPLAIN = auto()
@@ -52,11 +53,13 @@ class Activity(Enum):
     EXPLAINING = "explaining"
     EXPORTING = "exporting"
     FORGETTING = "forgetting"
+    GROUPING = "grouping"
     LOADING = "loading"
     OPENING = "opening"
     READING = "reading"
     RECOGNISING = "recognising"
     SAVING = "saving"
+    SCANNING = "scanning"
     SPLITTING = "splitting"
     SWEEPING = "sweeping"
     TESTING = "testing"

@@ -15,6 +15,7 @@ from facetui.tui.session.counts import Counts
 
 if TYPE_CHECKING:  # the first frame does not wait for numpy
     from facetui.api.datasets import OpenDataset
+    from facetui.api.labelling import Labeller, Review
     from facetui.engine.collection.audit import Audit
     from facetui.engine.evaluation.result import Evaluation, Origin
     from facetui.engine.evaluation.sweep import Sweep
@@ -140,10 +141,26 @@ class SweepRun:
 
 
 @dataclass(frozen=True, eq=False)
+class OpenCollection:
+    labeller: "Labeller"
+    review: "Review"  # as it was last read
+
+    @property
+    def path(self) -> str:
+        return self.labeller.path
+
+    def has_same_names(self, other: "OpenCollection") -> bool:
+        return self.review.table.named_faces == other.review.table.named_faces
+
+
+@dataclass(frozen=True, eq=False)
 class State:
     setup: Setup = field(default_factory=Setup)
     fingerprint: str = ""
     data: "OpenDataset | None" = None
+    collection: OpenCollection | None = (
+        None  # it is `data` too, from when it is trained on until it is edited
+    )
     external: bool = False  # another system's scores or embeddings are open
     has_embeddings: bool = False  # and a protocol can split them
     suspended_protocol: Protocol | None = None  # cannot apply to these data, and waits for the next
@@ -181,6 +198,21 @@ class State:
         if self.run:
             return self.run.setup != self.setup
         return self.model is not None and self.model.recipe != self.setup.recipe
+
+    @property
+    def wants_sorting(self) -> bool:
+        """Whether a collection is open, or photos whose layout tells no people."""
+        return self.data.is_heap and not self.given if self.data else self.collection is not None
+
+    @property
+    def audit_recipe(self) -> Recipe:
+        """A network that has embedded the data; else the default, the best of the classic methods."""
+        if self.data and (self.data.recipe.is_own_model or self.data.recipe.aligns_by_landmarks):
+            recipe = self.data.recipe
+            return replace(
+                recipe, stranger_rate=None, threshold=None, verify_threshold=None, seed=0
+            ).essential()
+        return Recipe(crop=self.setup.recipe.crop)
 
     @property
     def comparable(self) -> "list[Evaluation]":

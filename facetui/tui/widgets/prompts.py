@@ -1,7 +1,7 @@
 """Dialogs that ask one thing and dismiss with the answer."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, TypeVar
 
 from rich.text import Text
@@ -11,6 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.suggester import SuggestFromList
 from textual.widgets import Button, Input, Static
 
 from facetui.engine.core.errors import FacetuiError
@@ -59,13 +60,20 @@ class TextPrompt(Dialog[str | None]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
 
-    def __init__(self, title: str, value: str = "", *, placeholder: str = "") -> None:
+    def __init__(
+        self, title: str, value: str = "", *, placeholder: str = "", completions: Iterable[str] = ()
+    ) -> None:
         super().__init__()
+        self._completions = [each for each in completions if plain(each) == each]
         self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
 
     def compose(self) -> ComposeResult:
-        with self.box(self._heading, "enter accept  esc cancel"):
-            yield text_field(self._value, self._placeholder, selected=True)
+        field = text_field(self._value, self._placeholder, selected=True)
+        field.suggester = SuggestFromList(self._completions, case_sensitive=False)
+        with self.box(
+            self._heading, f"{'right complete  ' if self._completions else ''}enter accept  esc cancel"
+        ):
+            yield field
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()

@@ -1,0 +1,99 @@
+"""Comparing faces where there is no gallery: embeddings as vectors whose dot product is their similarity."""
+
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Self
+
+import numpy as np
+
+from facetui.engine.collection.linkage import Cut, Linkage
+from facetui.engine.core.arrays import Floats, Ints, inverse_lengths, unit_length
+from facetui.engine.core.products import matmul
+from facetui.engine.core.progress import blocks
+from facetui.engine.core.sampling import evenly
+from facetui.engine.data.labels import means_by_label
+from facetui.engine.recognition.projections.deep import AVERAGE_FACE, PRIOR_PEOPLE
+from facetui.engine.recognition.recipe import Recipe
+
+SURELY_SAME = 4.9
+"""In standard deviations of impostors' similarities."""
+
+_DEEP_IMPOSTORS = NormalDist(0, 0.092)
+_GRADIENT_IMPOSTORS = NormalDist(0, 0.07)
+_CLEAR_LENGTH = 7  # SFace's shorter embeddings, of blurred and covered faces, resemble each other
+_SAMPLE = 1500
+_LEAST_PAIRS = 20
+_LOW_SHARES = (0.1, 0.35)  # of the pairs, which are impostors' unless one person has most of the faces
+_ROOM = 6  # deviations, at least, between the impostors' mean and a similarity of 1
+
+
+@dataclass(frozen=True)
+class Space:
+    centre: Floats  # (length,) the average person
+    impostors: NormalDist  # of the similarity of two different people's faces
+    axes: Floats | None = None  # (length, length), which whiten the embeddings
+    clear_length: float = 0  # the similarities of a shorter embedding are scaled down
+
+    @classmethod
+    def fit(cls, embeddings: Floats, recipe: Recipe | None) -> Self:
+        """Centred on the people who are seen here, since like cameras and lamps make people look alike.
+
+        Each counts once, however many faces they have. With few people, what the method knows prevails.
+        """
+        sample, prior = evenly(embeddings, _SAMPLE), cls._known(recipe)
+        space = prior or cls(np.zeros(embeddings.shape[1], np.float32), _DEEP_IMPOSTORS)
+        if not len(sample):
+            return space
+        if not prior:
+            space = replace(space, impostors=_estimated(space.vectors(sample), np.arange(len(sample))))
+        people = _rough_groups(space.vectors(sample), space.similarity(SURELY_SAME))
+        means = means_by_label(space._uncentred(sample), people)
+        centre = (means.sum(axis=0) + PRIOR_PEOPLE * space.centre) / (len(means) + PRIOR_PEOPLE)
+        space = replace(space, centre=centre.astype(np.float32))
+        return space if prior else replace(space, impostors=_estimated(space.vectors(sample), people))
+
+    @classmethod
+    def _known(cls, recipe: Recipe | None) -> Self | None:
+        if recipe and recipe.method == "deep":
+            return cls(AVERAGE_FACE, _DEEP_IMPOSTORS, clear_length=_CLEAR_LENGTH)
+        if recipe and recipe.method == "gradient" and recipe.crop != "never":
+            from facetui.engine.recognition.projections.gradient import background_whitening
+
+            mean, axes = background_whitening(recipe)
+            return cls(axes @ mean, _GRADIENT_IMPOSTORS, axes)
+        return None
+
+    def vectors(self, embeddings: Floats) -> Floats:
+        """(faces, length) -> (faces, length), of length 1 at most."""
+        vectors = np.empty(embeddings.shape, np.float32)
+        for block in blocks(len(embeddings), 8192):
+            vectors[block] = unit_length(self._uncentred(embeddings[block]) - self.centre)
+            vectors[block] /= np.maximum(self.clear_length * inverse_lengths(embeddings[block]), 1)
+        return vectors
+
+    def similarity(self, deviations: float) -> float:
+        """The similarity that is so far above the impostors' mean."""
+        return self.impostors.mean + deviations * self.impostors.stdev
+
+    def _uncentred(self, embeddings: Floats) -> Floats:
+        return unit_length(embeddings) if self.axes is None else matmul(embeddings, self.axes.T)
+
+
+def _rough_groups(vectors: Floats, similarity: float) -> Ints:
+    linkage = Linkage(vectors, np.arange(len(vectors)), np.zeros(len(vectors), bool), np.empty((0, 2), int))
+    linkage.merge(Cut(similarity, similarity, similarity))
+    return linkage.groups
+
+
+def _estimated(vectors: Floats, people: Ints) -> NormalDist:
+    """For an unknown embedder: the normal distribution through two low quantiles of the similarities."""
+    similarities = (vectors @ vectors.T)[people[:, None] < people]
+    if len(similarities) < _LEAST_PAIRS:
+        return _DEEP_IMPOSTORS
+    low, high = np.quantile(similarities, _LOW_SHARES).tolist()
+    first, second = map(NormalDist().inv_cdf, _LOW_SHARES)
+    spread = (high - low) / (second - first)
+    mean = min(high - second * spread, 0.999)
+    # Vectors that point every way would still differ by this much.
+    spread = max(spread, (1 - mean) / vectors.shape[1] ** 0.5)
+    return NormalDist(mean, min(spread, (1 - mean) / _ROOM))
