@@ -17,6 +17,7 @@ SECTIONS = (
     "photos",
     "detection",
     "deep",
+    "sorting",
     "speed",
     "busy",
     "workbench",

@@ -26,7 +26,7 @@ _PAIRS = (
 _SPLITS = ("yaleb-5", "yaleb-open", "lfw-crops-10", "lfw-photos-10", "orl-1")
 
 
-class _OpenCv:
+class OpenCv:
     """The peer's embeddings, made once for each set of pictures."""
 
     def __init__(self, folder: Path) -> None:
@@ -42,7 +42,7 @@ class _OpenCv:
 
 def measure(data: Path) -> Iterator[Row]:
     with scratch() as folder:
-        peer = _OpenCv(folder)
+        peer = OpenCv(folder)
         yield _speed(data / "lfw_photos", peer, folder)
         for title, pictures, pairs in _PAIRS:
             ours = facetui.evaluate(data / pictures, method="deep", pairs=data / pairs, notice=_ignore)
@@ -63,7 +63,7 @@ def measure(data: Path) -> Iterator[Row]:
         yield *row, ""
 
 
-def _speed(photos: Path, peer: _OpenCv, folder: Path) -> Row:
+def _speed(photos: Path, peer: OpenCv, folder: Path) -> Row:
     ours, theirs = medians(
         partial(python, *FACETUI, "embed", photos, "-o", folder / "ours.npz"),
         partial(python, *peer.command, photos, folder / "theirs.npz"),

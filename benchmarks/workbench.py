@@ -3,20 +3,26 @@
 python -m benchmarks.workbench DATA
 """
 
+import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median, mode, quantiles
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+import facetui
+from benchmarks.sorting import hide_names
+from benchmarks.splits import scratch
 from benchmarks.terminal import Terminal
+from facetui.engine.core.weights import FOLDER_VARIABLE
 
 Row = tuple[str, str, str]
 
 _EMPTY_APP = "from textual.app import App; App().run()"
 _UP, _DOWN, _RIGHT, _LEFT = (b"\x1b[" + letter for letter in (b"A", b"B", b"C", b"D"))
+_ENTER = b"\r"
 _STARTS = 5
 _PRESSES = 60
 _QUIET = 0.2  # seconds of silence that end a repaint; sixel waits less than this to be sent again
@@ -27,19 +33,63 @@ _PATIENCE = 900
 def measure(data: Path) -> list[Row]:
     """Rows of what, measured and target."""
     rows = list(_start())
-    for mode, budget in (("blocks", 40), ("sixel", 150)):
-        with _workbench("@sample", mode) as terminal:
+    for graphics, budget in (("blocks", 40), ("sixel", 150)):
+        with _workbench("@sample", graphics) as terminal:
             _wait_until_ready(terminal)
-            rows += _keys(terminal, f"@sample, {mode}", budget)
+            rows += _keys(terminal, f"@sample, {graphics}", budget)
     with _workbench(str(data / "lfw_crops"), "blocks") as terminal:
         _wait_until_ready(terminal)
         rows += _keys(terminal, "lfw_crops, blocks", 40)
-    return rows
+    return [*rows, *_sorting(data / "lfw_photos")]
+
+
+def _sorting(photos: Path) -> Iterator[Row]:
+    """From a heap of photos to a saved model at 80x24. Each group is named after most of its faces."""
+    with scratch() as folder:
+        truth = hide_names(photos, folder / "heap")
+        variables = {"XDG_STATE_HOME": str(folder), FOLDER_VARIABLE: os.environ.get(FOLDER_VARIABLE, "")}
+        command = [sys.executable, "-m", "facetui", "tui", "heap"]
+        with chdir(folder), Terminal(command, variables, size=(80, 24)) as terminal:
+            pressed: list[bytes] = []
+
+            def press(*keys: bytes, until: bytes = b"") -> float:
+                for key in keys:
+                    terminal.settle(_QUIET)
+                    terminal.press(key)
+                    pressed.append(key)
+                terminal.until(lambda output: bool(output) and until in output, _PATIENCE)
+                return terminal.settle(_QUIET)
+
+            terminal.until(lambda output: b"Press i" in output, _PATIENCE)
+            press(b"i", _ENTER, _ENTER, until=b"Who is this")
+            review = facetui.label("heap.faces").review()
+            naming = []
+            for group in review.groups[: len(set(truth.values()))]:
+                press(b"n")
+                terminal.press(mode(truth[review.table.image(row)] for row in group.rows).encode())
+                naming.append(press(_ENTER))
+            press(b"t", until=b"rank-1")
+            press(b"s", _ENTER, _ENTER, until=b"Saved")
+            keys = len(pressed)
+            moving = [press(key) for key in [_DOWN, _RIGHT] * (_PRESSES // 2)]
+        answers = {
+            each.image: each.person
+            for each in reversed(facetui.recognize(folder / "faces.model", list(truth)))
+        }
+    right = sum(answers[path] == person for path, person in truth.items())
+    outcome = f"{keys} keys besides the names; the model names {right} of the photos rightly"
+    yield (
+        f"People: from {len(truth)} unnamed photos to {len(naming)} people and a model",
+        outcome,
+        "under 100 keys",
+    )
+    for what, seconds in (("name a group", naming), ("move", moving)):
+        yield f"People: {what}, 95th percentile (blocks)", f"{1000 * quantiles(seconds, n=20)[-1]:.0f} ms", ""
 
 
 @contextmanager
-def _workbench(dataset: str, mode: str) -> Iterator[Terminal]:
-    command = [sys.executable, "-m", "facetui", "tui", dataset, "--graphics", mode]
+def _workbench(dataset: str, graphics: str) -> Iterator[Terminal]:
+    command = [sys.executable, "-m", "facetui", "tui", dataset, "--graphics", graphics]
     with TemporaryDirectory() as state, Terminal(command, {"XDG_STATE_HOME": state}) as terminal:
         yield terminal
 

@@ -1,5 +1,7 @@
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,11 +9,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import facetui
 from facetui.cli.main import run
 from facetui.engine.core import weights
 from facetui.engine.core.errors import FacetuiError
 
 SAMPLE = Path(__file__).parents[1] / "sample_data"
+HEAP_PEOPLE = (2, 5, 6, 7)
 
 
 class Outcome(NamedTuple):
@@ -106,3 +110,28 @@ def onnx_file(tmp_path):
         return tmp_path / "net.onnx"
 
     return write
+
+
+@pytest.fixture(scope="session")
+def _scanned_heap(tmp_path_factory, sample_path):
+    folder = tmp_path_factory.mktemp("heap") / "photos"
+    folder.mkdir()
+    for person in HEAP_PEOPLE:
+        for picture in range(1, 6):
+            shutil.copy(sample_path(person, picture), folder / f"IMG_{person:02}{picture:02}.png")
+    facetui.scan(folder, folder.parent / "heap.faces", method="gradient")
+    return folder.parent
+
+
+@pytest.fixture
+def heap(_scanned_heap, tmp_path, monkeypatch):
+    """The working folder gets `photos`, five of each of four people, and their collection `heap.faces`.
+
+    IMG_0502.png is picture 2 of s5. Faces 1 to 5 are the first person's, 6 to 10 the second's, and so on.
+    """
+    shutil.copytree(_scanned_heap, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    with closing(sqlite3.connect("heap.faces")) as database, database:
+        places = [str(_scanned_heap), str(tmp_path)]
+        database.execute("UPDATE photos SET path = CAST(replace(path, ?, ?) AS BLOB)", places)
+    return tmp_path / "heap.faces"

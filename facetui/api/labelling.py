@@ -132,12 +132,12 @@ class Labeller:
         return editing.read_log(self.path)
 
     def forget(self, name: str | int) -> Forgotten:
-        """Delete the person, and the unnamed faces that are suggested as theirs. This cannot be undone."""
+        """Delete the person, and the unnamed faces that are surely theirs. This cannot be undone."""
         name, review = name_of(name), self.review()
         if not editing.has_person(self.path, name):
             review.table.labels.require_rows_of(name)
-        suggested = (each for each in review.suggestions if each.mend is Mend.ADD and each.new_name == name)
-        return forget_person(self.path, name, [face for each in suggested for face in each.faces])
+        sure, doubtful = review.lookalikes(name)
+        return forget_person(self.path, name, sure)._replace(doubtful_faces=doubtful)
 
     @own_threads()
     def like(self, faces: Selection, top: int) -> Search:

@@ -69,7 +69,9 @@ def scan(
     if not (inputs or exists):
         raise FacetuiError("no picture was given; give at least one")
     datasets = [open_dataset(each, labelled=False) for each in inputs]
-    named = named_datasets(inputs, names, person, notice) if person else None  # a wrong pattern fails at once
+    named = cache(lambda: named_datasets(inputs, names, person, notice))
+    if person or any(each.samples[0].attributes for each in datasets):
+        datasets += named()  # so a wrong pattern fails at once, and a list's names are not kept as attributes
     settings = CollectionSettings.read(collection) if exists else None
     chosen = recipe_for(settings, recipe)
 
@@ -90,10 +92,9 @@ def scan(
     if everywhere or scanning.has_new_photos(collection):
         from facetui.engine.collection.new_photos import label_new_photos
 
-        named = named or named_datasets(inputs, names, person, notice)
-        names_taken = label_new_photos(collection, named, trusted=names == "layout", everywhere=everywhere)
+        names_taken = label_new_photos(collection, named(), trusted=names == "layout", everywhere=everywhere)
     scanning.drop_gone_photos(collection)
-    skipped = [*(each for dataset in datasets for each in dataset.skipped), *tally.skipped]
+    skipped = [*(each for dataset in datasets[: len(inputs)] for each in dataset.skipped), *tally.skipped]
     tell(notice, skipped)
     counts = {each: tally.counts[each] for each in ("added", "changed", "moved", "missing", "unchanged")}
     counts |= scanning.totals(collection)

@@ -150,14 +150,14 @@ def log(out: Output) -> None:
 def forget(out: Output, person: str) -> None:
     """Delete a person's faces and name for good.
 
-    Unnamed faces that are suggested as theirs go too. No photo is touched, and a scan does not bring
+    Unnamed faces that are surely theirs go too. No photo is touched, and a scan does not bring
     them back.
     """
     from facetui.render.collections import forgotten_words
     from facetui.render.document import Remark
 
     done = _open().forget(person)
-    row = {"faces": done.faces, "photos": done.photos, "telltale_photos": len(done.telltale_photos)}
+    row = {key: len(value) if isinstance(value, list) else value for key, value in done._asdict().items()}
     out.emit(lambda: [Remark(forgotten_words(person, done), "good")], done._asdict, lambda: [row])
 
 

@@ -26,6 +26,7 @@ class _Extent(NamedTuple):
 
 
 _IN_A_TERMINAL, _ON_A_PAGE = _Extent(40, 8, 4, 24), _Extent(5000, 300, 24, 1000)
+_NUMBERS_LISTED = 20
 _DONE = {
     "name": "named",
     "import": "imported the names of",
@@ -179,10 +180,14 @@ def log_report(edits: "Sequence[Edit]") -> Document:
 def forgotten_words(name: str, forgotten: "Forgotten") -> str:
     words = f"forgot {name}: {counted(forgotten.faces, 'face')}"
     words += f", and the records of {counted(forgotten.photos, 'photo')}"
-    if not (kept := forgotten.telltale_photos):
-        return words
-    paths = counted(len(kept), "path")
-    return f"{words}. The name is still in {paths} of others' photos, as in {kept[0]}; move and scan them"
+    if doubtful := forgotten.doubtful_faces:
+        numbers = " ".join(map(str, doubtful[:_NUMBERS_LISTED]))
+        words += f". {counted(len(doubtful), 'face')} that may be theirs stayed"
+        words += f" ({numbers}); if they are, name and forget those too"
+    if kept := forgotten.telltale_photos:
+        words += f". The name is still in the path of {counted(len(kept), 'photo')} of others"
+        words += f", such as {kept[0]}; move those, and scan them"
+    return words
 
 
 def _portraits(table: "FaceTable", rows: Sequence[int], name: str = "") -> list[list[Portrait]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from facetui.engine.collection.audit import Audit, Finding
 from facetui.engine.collection.label_errors import Trial
 from facetui.engine.data.dataset import Skipped
+from facetui.engine.evaluation.statistics import wilson_interval
 from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, people, short_path
 
@@ -114,7 +115,8 @@ def dataset_facts(audit: Audit) -> Facts:
 def likely_misses(trial: Trial, method: str) -> str:
     """How far to trust that no other label is wrong."""
     missed = 1 - trial.found / trial.planted
-    words = f"about {missed:.0%} of wrong labels: "
+    low, high = wilson_interval(missed, trial.planted)
+    words = f"likely {low:.0%} to {high:.0%} of wrong labels: "
     words += f"{method} found {trial.found} of {trial.planted} that were planted as a test"
     return f"{words}; --method deep may find more" if missed > _WORTH_A_HINT and method != "deep" else words
 

@@ -43,14 +43,14 @@ class Tabs(Bar):
     _ends: Sequence[int] = ()  # the column after each tab
 
     def show_tabs(self, current: str, width: int) -> None:
-        """To fit, the tabs lose their padding and all but a last word, and then their names."""
+        """To fit, the tabs lose their padding and all but a last word, then spaces, and then names."""
         full, short = list(TABS.values()), [title.split()[-1].capitalize() for title in TABS.values()]
         least = [TABS[name] if name == current else "" for name in TABS]
-        for titles, pad in ((full, " "), (short, ""), (least, "")):
+        for titles, pad, space in ((full, " ", " "), (short, "", " "), (short, "", ""), (least, "", "")):
             tabs = [
-                Content.styled(f"{pad}{n} {title}{pad}", "bold reverse $primary")
+                Content.styled(f"{pad}{n}{space}{title}{pad}", "bold reverse $primary")
                 if name == current
-                else Content.assemble((f"{pad}{n}", "bold $text-primary"), f" {title}".rstrip() + pad)
+                else Content.assemble((f"{pad}{n}", "bold $text-primary"), f"{space}{title}{pad}")
                 for n, (name, title) in enumerate(zip(TABS, titles, strict=True), 1)
             ]
             gap = Content("" if pad else " ")

@@ -210,3 +210,14 @@ def test_a_test_pictures_label_never_chooses_its_face(portrait, with_friend, tmp
     assert (enrolled.status, tested.status) == (0, 0), enrolled.err + tested.err
     assert "other pictures of s2" in enrolled.out
     assert "other pictures of s2" not in tested.out
+
+
+def test_someone_enrolled_from_photos_among_crops_is_named_in_others(crops_model, portrait, face, tmp_path):
+    facetui.save(
+        facetui.enroll(crops_model, [portrait(30, n) for n in (1, 2, 3)], "new"), tmp_path / "a.model"
+    )
+    model = facetui.load(tmp_path / "a.model")
+    assert model.matcher.projection.photo_scale < 1
+    assert [each.person for each in facetui.recognize(model, [portrait(30, 4), face(3, 9)])] == ["new", "s3"]
+    strangers = facetui.recognize(model, [portrait(person, 1) for person in range(31, 41)])
+    assert "new" not in [each.person for each in strangers]

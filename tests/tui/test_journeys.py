@@ -318,7 +318,7 @@ async def test_the_palette_and_the_key_list_run_actions(workbench, faces):
 async def test_a_click_on_a_tab_opens_its_pane(workbench):
     async with workbench() as user:
         tabs = user.text.splitlines()[1]
-        for name, column in [("verify", tabs.index("5 Verify")), ("confusion", tabs.index(" 5 Verify") - 1)]:
+        for name, column in [("verify", tabs.index("5Verify")), ("confusion", tabs.index(" 5Verify") - 1)]:
             await user.pilot.click("#tabs", (column, 0))
             await user.wait()
             assert user.app.pane.tab == name

@@ -85,4 +85,4 @@ async def test_the_panes_look_as_they_did(workbench):
             if os.environ.get("UPDATE_SNAPSHOTS"):
                 snapshot.write_text(text + "\n", "utf-8")
             assert text + "\n" == snapshot.read_text("utf-8")
-            assert "8 Space" in text and "? keys  q quit" in text
+            assert "9People" in text and "? keys  q quit" in text

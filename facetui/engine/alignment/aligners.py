@@ -110,8 +110,9 @@ class Aligner:
     def faces_found(
         self, picture: Decoded, found: list[Detection], colour: ColourFormat | None
     ) -> list[Face]:
-        """A face for each of the caller's detections."""
-        if len(found) == 1 and (face := self._as_one_face(picture, found, colour, enrolling=False)):
+        """A face for each of the caller's detections. Those of a photo are cut as they would be enrolled."""
+        enrolling = is_photo(picture.image, found)
+        if len(found) == 1 and (face := self._as_one_face(picture, found, colour, enrolling)):
             return [face]
         return [self.cut(picture, each, colour) for each in found]
 

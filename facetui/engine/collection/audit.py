@@ -11,20 +11,25 @@ from facetui.engine.collection.label_errors import (
     UNKNOWN,
     LabelErrors,
     Trial,
+    TwoNames,
+    TwoPeople,
+    WrongLabel,
     find_label_errors,
     try_planted_errors,
 )
 from facetui.engine.collection.space import Space
-from facetui.engine.core.arrays import Floats, Ints, unit_length
+from facetui.engine.core.arrays import Ints, unit_length
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.duplicates import NearDuplicate
 from facetui.engine.data.labels import members
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.evaluation.picture_set import PictureSet
-from facetui.engine.recognition.projections.base import Training
+from facetui.engine.recognition.projections.base import Projection, Training
 from facetui.engine.recognition.projections.registry import projection_class
 from facetui.engine.recognition.recipe import Recipe
+
+_PARTS = 3
 
 
 class Finding(NamedTuple):
@@ -127,7 +132,7 @@ def audit(
     if not len(pictures):
         return result
     labels = np.unique(picture_set.catalogue.labels[pictures], return_inverse=True)[1]
-    find = _error_finder(picture_set.faces[pictures], labels, recipe, progress)
+    find = _error_finder(picture_set.faces[pictures], recipe, progress)
     errors, rows_of = find(labels), members(labels)
     doubted = {each.row for each in errors.wrong_labels} | {
         row for each in errors.two_people for row in each.rows
@@ -143,49 +148,62 @@ def audit(
 
     return replace(
         result,
-        suspects=[finding(np.array([row]), label) for row, label in errors.wrong_labels],
+        suspects=[finding(np.array([row]), label) for row, label, _ in errors.wrong_labels],
         two_names=[finding(rows_of[label], into) for label, into in errors.two_names],
         two_people=[finding(rows, other) for _, rows, other in errors.two_people],
         trial=try_planted_errors(labels, find, errors),
     )
 
 
-def _error_finder(
-    faces: Faces, labels: Ints, recipe: Recipe, progress: Progress
-) -> Callable[[Ints], LabelErrors]:
-    """A network needs no names. Any other method learns from half of the people to check the other half."""
+def _error_finder(faces: Faces, recipe: Recipe, progress: Progress) -> Callable[[Ints], LabelErrors]:
+    """A network learns nothing from these faces, so it can check them all at once."""
     if recipe.is_own_model or recipe.aligns_by_landmarks:
         space = Space.fit(faces.embeddings, recipe)
         vectors = space.vectors(faces.embeddings)
         return lambda labels: find_label_errors(vectors, labels, space.impostors)
     if recipe.traits.is_classifier:  # it knows nothing of other people, but its face space does
         recipe = replace(recipe, method="eigenfaces")
-    is_odd = np.arange(labels.max() + 1) % 2 == 1
-    halves = []
-    for judged in (is_odd, ~is_odd):
-        projected = _projected(faces, labels, np.flatnonzero(~judged[labels]), recipe, progress)
-        if projected is not None:
-            halves.append((projected, judged))
-
-    def find(labels: Ints) -> LabelErrors:
-        errors = LabelErrors([], [], [])
-        for vectors, judged in halves:
-            progress("Checking labels", 0, 1)
-            more = find_label_errors(vectors, labels, judged=judged)
-            errors.wrong_labels.extend(more.wrong_labels)
-            errors.two_names.extend(more.two_names)
-            errors.two_people.extend(more.two_people)
-        return errors
-
-    return find
+    return lambda labels: _cross_checked(faces, labels, recipe, progress)
 
 
-def _projected(faces: Faces, labels: Ints, learnt: Ints, recipe: Recipe, progress: Progress) -> Floats | None:
-    """All the faces, as centred unit vectors. None if the `learnt` ones are too few for the method."""
-    learnt = learnt[np.argsort(labels[learnt], kind="stable")]
-    training = Training(recipe, faces[learnt], np.unique(labels[learnt], return_inverse=True)[1], progress)
-    if not len(learnt) or projection_class(recipe).obstacle(training):
-        return None
-    projection = projection_class(recipe).fit_for_pairs(training)
-    vectors = np.concatenate([projection.project(faces[block]) for block in blocks(len(faces), 1024)])
-    return unit_length(vectors - vectors.mean(axis=0))
+def _cross_checked(faces: Faces, labels: Ints, recipe: Recipe, progress: Progress) -> LabelErrors:
+    """Each third of the people in turn teaches the method, which then checks the rest.
+
+    So any two people are compared at least once by a method that has seen neither.
+    """
+    errors, checks = LabelErrors([], [], []), Counter[int]()
+    for third in range(_PARTS):
+        progress("Checking labels", third, _PARTS)
+        rows = np.flatnonzero(labels % _PARTS != third)
+        people, renumbered = np.unique(labels[rows], return_inverse=True)
+        if len(people) < 2 or (projection := _learnt(faces, labels, third, recipe)) is None:
+            continue
+        vectors = np.concatenate(
+            [projection.project(faces[rows[block]]) for block in blocks(len(rows), 1024)]
+        )
+        found = find_label_errors(unit_length(vectors - vectors.mean(axis=0)), renumbered)
+        checks.update(people.tolist())
+        who = {**dict(enumerate(people.tolist())), UNKNOWN: UNKNOWN}
+        errors.wrong_labels.extend(
+            WrongLabel(int(rows[row]), who[label], odds) for row, label, odds in found.wrong_labels
+        )
+        errors.two_names.extend(TwoNames(who[label], who[into]) for label, into in found.two_names)
+        errors.two_people.extend(
+            TwoPeople(who[label], rows[part], who[other]) for label, part, other in found.two_people
+        )
+    # One person's two sittings can pass for two people, but seldom in every check.
+    splits = Counter(each.label for each in errors.two_people)
+    agreed = [each for each in errors.two_people if splits[each.label] == checks[each.label]]
+    return errors._replace(two_people=agreed).without_repeats(labels)
+
+
+def _learnt(faces: Faces, labels: Ints, third: int, recipe: Recipe) -> Projection | None:
+    """None if the faces are too few for the method."""
+    rows = np.flatnonzero(labels % _PARTS == third)
+    if len(rows):
+        rows = rows[np.argsort(labels[rows], kind="stable")]
+        training = Training(recipe, faces[rows], labels[rows] // _PARTS)
+    else:  # with two people, nobody is left to teach, so each face plays a person
+        training = Training(recipe, faces, np.arange(len(faces)))
+    method = projection_class(recipe)
+    return None if method.obstacle(training) else method.fit_for_pairs(training)

@@ -15,6 +15,7 @@ class Forgotten(NamedTuple):
     faces: int
     photos: int  # that went with them
     telltale_photos: list[str]  # whose paths give the name, but which stay for other people's labels
+    doubtful_faces: list[int]  # that stay, though they resemble the person
 
 
 def forget_person(collection: StrPath, name: str, lookalikes: Iterable[int]) -> Forgotten:
@@ -39,7 +40,7 @@ def forget_person(collection: StrPath, name: str, lookalikes: Iterable[int]) -> 
         )
         _clear_log(database, aliases)
     compact(collection)
-    return Forgotten(len(faces), dropped, telltale)
+    return Forgotten(len(faces), dropped, telltale, [])
 
 
 def _with_twins(database: Database, person: int | None) -> list[int]:

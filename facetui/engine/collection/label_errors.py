@@ -22,7 +22,7 @@ UNKNOWN = -1
 """In place of a label: someone who has no name in the data."""
 
 # What is believed before a face is looked at: that it is of another named person, or of someone unknown.
-_SWAPPED, _UNKNOWN = 0.05, 0.005
+_SWAPPED, _UNKNOWN = 0.05, 0.015
 # Degrees of freedom of Student's t. Poor pictures of a person are much commoner than close look-alikes.
 _GENUINE_TAIL, _IMPOSTOR_TAIL = 6, 40
 _LEAST_SPREAD = 0.6  # of genuine scores, as a share of the impostors'
@@ -30,18 +30,22 @@ _USUAL_SEPARATION = 7  # a network's, in the impostors' deviations
 _LEAST_SEPARATION = 2.5  # below this, a method parts one person's poses and lights as it does people
 _MAD_TO_DEVIATION = 1.4826
 _SAME_PERSON = 0.7  # of the way from the impostors' mean to the genuine median
-_TWO_PEOPLE = 0.25  # of the way from there to the similarity within the two parts
+# Of the way from that mean to the similarity within the two parts. A classic method gets less room than a
+# network, since it can take one person's two sittings for two people.
+_TWO_PEOPLE, _TWO_PEOPLE_BY_A_NETWORK = 0.15, 0.3
 _FALSE_MERGES = 0.01  # that chance is expected to give, in a whole data set
 _LEAST_PART = 3  # faces; fewer are listed one by one
 _LLOYD_STEPS = 5
 _SAMPLE = 500
-_PLANTED_SHARE, _LEAST_PLANTED, _MOST_PLANTED = 0.05, 20, 200
+_PLANTED_SHARE, _LEAST_PLANTED, _MOST_PLANTED = 0.08, 20, 200
+_MOST_ROUNDS = 3
 _BLOCK_VALUES = 1 << 22
 
 
 class WrongLabel(NamedTuple):
     row: int
     label: int  # that it should have, or UNKNOWN
+    log_odds: float  # that its own is wrong
 
 
 class TwoNames(NamedTuple):
@@ -56,11 +60,31 @@ class TwoPeople(NamedTuple):
 
 
 class LabelErrors(NamedTuple):
-    """Each list has the surest first."""
-
     wrong_labels: list[WrongLabel]
     two_names: list[TwoNames]
     two_people: list[TwoPeople]
+
+    def without_repeats(self, labels: Ints) -> "LabelErrors":
+        """One finding for each face or name, the surest first; and none that a merge or a split mends."""
+        two_names = list({each.label: each for each in reversed(self.two_names)}.values())[::-1]
+        two_people = list(
+            {each.label: each for each in sorted(self.two_people, key=lambda each: each.other)}.values()
+        )
+        parted = {row for each in two_people for row in each.rows.tolist()}
+        mended = {
+            *two_names,
+            *(each[::-1] for each in two_names),
+            *((each.label, UNKNOWN) for each in two_people),
+        }
+        wrong: dict[int, WrongLabel] = {}
+        for each in sorted(self.wrong_labels, key=lambda each: -each.log_odds):
+            wrong.setdefault(each.row, each)
+        kept = [
+            each
+            for each in wrong.values()
+            if each.row not in parted and (labels[each.row], each.label) not in mended
+        ]
+        return LabelErrors(kept, two_names, two_people)
 
 
 class Trial(NamedTuple):
@@ -101,42 +125,30 @@ class _Scores:
         return self.impostors.mean + share * (self.genuine.mean - self.impostors.mean)
 
 
-def find_label_errors(
-    vectors: Floats, labels: Ints, impostors: NormalDist | None = None, judged: Flags | None = None
-) -> LabelErrors:
+def find_label_errors(vectors: Floats, labels: Ints, impostors: NormalDist | None = None) -> LabelErrors:
     """`vectors` (faces, length) have dot products for similarities; `labels` count from 0 with no gaps.
 
-    If the distribution of `impostors` is not known, it is measured here. Only the `judged` (people,) are
-    checked: vectors that were fitted to someone's label would agree with it, right or wrong.
+    Vectors that were fitted to these labels would agree with them, right or wrong. If the distribution of
+    `impostors` is not known, it is measured here.
     """
     sizes = np.bincount(labels)
-    judged = np.ones(len(sizes), bool) if judged is None else judged
-    rows = np.flatnonzero((judged & (sizes > 1))[labels])
+    rows = np.flatnonzero(sizes[labels] > 1)
     if not len(sizes) or (impostors is None and (len(sizes) < 2 or not len(rows))):
         return LabelErrors([], [], [])
     means = means_by_label(vectors, labels)
     own, own_lengths = _own_scores(vectors[rows], means[labels[rows]], sizes[labels[rows]])
-    scores = _Scores.of(own, impostors or _measured_impostors(vectors, labels, rows))
+    scores = _Scores.of(own, impostors or _measured_impostors(vectors, labels))
 
+    room = _TWO_PEOPLE_BY_A_NETWORK if impostors else _TWO_PEOPLE
     two_people = [
         TwoPeople(label, part, _whose(vectors[part].mean(axis=0), label, means, scores))
-        for label, part in _split_names(vectors, labels, judged, scores)
+        for label, part in _split_names(vectors, labels, scores, room)
     ]
-    others, best = _best_other(vectors[rows], labels[rows], means)
-    against_own = -scores.evidence(own, own_lengths)
-    for_other = scores.evidence(best, np.linalg.norm(means, axis=1)[others]) + log(_SWAPPED / len(sizes))
-    for_other[others == labels[rows]] = -np.inf
-    odds = against_own + np.logaddexp(for_other, log(_UNKNOWN))
-    others[for_other < log(_UNKNOWN)] = UNKNOWN
-    # The faces of a name that is to be split are all in doubt until then.
-    odds[np.isin(labels[rows], [each.label for each in two_people]) & (others == UNKNOWN)] = 0
-    odds[np.isin(rows, [row for each in two_people for row in each.rows])] = 0
-    wrong = [
-        WrongLabel(int(rows[n]), int(others[n])) for n in np.argsort(-odds, kind="stable") if odds[n] > 0
-    ]
-    return LabelErrors(
-        wrong, [each for each in _two_names(means, sizes, scores) if judged[each.label]], two_people
-    )
+    two_names = _two_names(means, sizes, scores)
+    others, odds = _rivals(vectors[rows], labels[rows], means, scores)
+    odds -= scores.evidence(own, own_lengths)
+    wrong = [WrongLabel(int(rows[n]), int(others[n]), float(odds[n])) for n in np.flatnonzero(odds > 0)]
+    return LabelErrors(wrong, two_names, two_people).without_repeats(labels)
 
 
 def try_planted_errors(labels: Ints, find: Callable[[Ints], LabelErrors], suspected: LabelErrors) -> Trial:
@@ -150,7 +162,7 @@ def try_planted_errors(labels: Ints, find: Callable[[Ints], LabelErrors], suspec
     if len(sizes) < 2 or not len(free):
         return Trial(0, 0)
     count = int(np.clip(_PLANTED_SHARE * len(labels), 1, min(len(free), _MOST_PLANTED)))
-    rounds = min(-(-_LEAST_PLANTED // count), len(free))
+    rounds = min(-(-_LEAST_PLANTED // count), len(free), _MOST_ROUNDS)
     found = 0
     for _ in range(rounds):
         rows, changed = random.choice(free, count, replace=False), labels.copy()
@@ -162,6 +174,15 @@ def try_planted_errors(labels: Ints, find: Callable[[Ints], LabelErrors], suspec
 def _pointed_at(errors: LabelErrors) -> set[int]:
     parts = (row for each in errors.two_people for row in each.rows.tolist())
     return {*(each.row for each in errors.wrong_labels), *parts}
+
+
+def _rivals(vectors: Floats, labels: Ints, means: Floats, scores: _Scores) -> tuple[Ints, Floats]:
+    """Who else each face may be, and the log odds of that before its own person is looked at."""
+    others, best = _best_other(vectors, labels, means)
+    for_other = scores.evidence(best, np.linalg.norm(means, axis=1)[others]) + log(_SWAPPED / len(means))
+    for_other[others == labels] = -np.inf  # there is nobody else
+    is_named = (for_other > log(_UNKNOWN)) | (best >= scores.between(0.5))
+    return np.where(is_named, others, UNKNOWN), np.logaddexp(for_other, log(_UNKNOWN))
 
 
 def _log_density(offsets: Floats, spread: Floats | float, freedom: int) -> Floats:
@@ -185,13 +206,11 @@ def _best_other(vectors: Floats, labels: Ints, means: Floats) -> tuple[Ints, Flo
     return others, best
 
 
-def _measured_impostors(vectors: Floats, labels: Ints, rows: Ints) -> NormalDist:
-    """Between some of these `rows` and other people's faces."""
-    probes = evenly(rows, _SAMPLE)
-    others = np.union1d(evenly(np.arange(len(labels)), _SAMPLE), [labels.argmin(), labels.argmax()])
-    similarities = matmul(vectors[probes], vectors[others].T)[labels[probes, None] != labels[others]]
-    low, median, high = np.quantile(similarities, [0.16, 0.5, 0.84]).tolist()
-    return NormalDist(median, max((high - low) / 2, 1e-3))
+def _measured_impostors(vectors: Floats, labels: Ints) -> NormalDist:
+    rows = np.union1d(evenly(np.arange(len(labels)), _SAMPLE), [labels.argmin(), labels.argmax()])
+    similarities = (vectors[rows] @ vectors[rows].T)[labels[rows, None] < labels[rows]]
+    low, median, high = np.quantile(similarities, [0.25, 0.5, 0.75]).tolist()
+    return NormalDist(median, max(_MAD_TO_DEVIATION * (high - low) / 2, 1e-3))
 
 
 def _two_names(means: Floats, sizes: Ints, scores: _Scores) -> list[TwoNames]:
@@ -205,15 +224,15 @@ def _two_names(means: Floats, sizes: Ints, scores: _Scores) -> list[TwoNames]:
     return [TwoNames(int(each), int(others[each])) for each in found[np.argsort(-best[found], kind="stable")]]
 
 
-def _split_names(vectors: Floats, labels: Ints, judged: Flags, scores: _Scores) -> Iterator[tuple[int, Ints]]:
+def _split_names(vectors: Floats, labels: Ints, scores: _Scores, room: float) -> Iterator[tuple[int, Ints]]:
     if scores.genuine.mean < scores.impostors.mean + _LEAST_SEPARATION * scores.impostors.stdev:
         return
     for label, rows in enumerate(members(labels)):
-        if judged[label] and (part := _other_person(vectors, rows, scores)) is not None:
+        if (part := _other_person(vectors, rows, scores, room)) is not None:
             yield label, part
 
 
-def _other_person(vectors: Floats, rows: Ints, scores: _Scores) -> Ints | None:
+def _other_person(vectors: Floats, rows: Ints, scores: _Scores, room: float) -> Ints | None:
     """Those of one name's `rows` that hold together as a person does, and are strangers to the rest."""
     if len(rows) < 2 * _LEAST_PART:
         return None
@@ -228,7 +247,7 @@ def _other_person(vectors: Floats, rows: Ints, scores: _Scores) -> Ints | None:
     typical = min(float(np.median(each)) for each in within)
     across = float(parts[0].mean(axis=0) @ parts[1].mean(axis=0))
     floor = scores.impostors.mean
-    are_strangers = across - floor <= _TWO_PEOPLE * (min(typical, scores.genuine.mean) - floor)
+    are_strangers = across - floor <= room * (min(typical, scores.genuine.mean) - floor)
     if typical < scores.between(_SAME_PERSON) or not are_strangers:
         return None
     return rows[is_apart][within[0] > (typical + floor) / 2]

@@ -16,6 +16,7 @@ from facetui.engine.collection.label_errors import (
     find_label_errors,
     try_planted_errors,
 )
+from facetui.engine.collection.space import SURELY_SAME
 from facetui.engine.collection.table import NOBODY, FaceTable
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.progress import blocks
@@ -78,6 +79,19 @@ class Review:
         """How many wrong labels are likely to be found."""
         return try_planted_errors(self._labels, self._find_errors, self._errors)
 
+    def lookalikes(self, name: str) -> tuple[list[int], list[int]]:
+        """The numbers of the unnamed faces that are suggested as theirs: the sure ones, and the rest."""
+        suggested = [
+            each.rows for each in self.suggestions if each.mend is Mend.ADD and each.new_name == name
+        ]
+        if not suggested:
+            return [], []
+        rows, vectors = np.concatenate(suggested), self.clustering.vectors
+        similarities = vectors[rows] @ vectors[self.named[name].rows].mean(axis=0)
+        is_sure = similarities >= self.clustering.space.similarity(SURELY_SAME)
+        is_sure &= self.table.labels.people[rows] == NOBODY
+        return self.table.numbers[rows[is_sure]].tolist(), self.table.numbers[rows[~is_sure]].tolist()
+
     def to_json(self) -> dict[str, Any]:
         suggestions = [
             {
@@ -136,7 +150,7 @@ class Review:
             yield Mend.SPLIT, self._rows[part], names[label], names[other]
         for label, into in self._errors.two_names:
             yield Mend.MERGE, self._rows[self._labels == label], names[label], names[into]
-        for row, label in self._errors.wrong_labels:
+        for row, label, _ in self._errors.wrong_labels:
             yield Mend.MOVE, self._rows[[row]], names[int(self._labels[row])], names[label]
 
     def _additions(self) -> Iterator[tuple[Mend, Ints, None, str]]:

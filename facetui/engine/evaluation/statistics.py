@@ -36,9 +36,14 @@ def clustered_interval(rate: float, influences: Floats, people: int, trials: flo
         effective_trials = float(people)
     else:
         effective_trials = min(trials, rate * (1 - rate) / variance) if variance else trials
-    centre = rate + _Z**2 / (2 * effective_trials)
-    spread = _Z * math.sqrt(rate * (1 - rate) / effective_trials + _Z**2 / (4 * effective_trials**2))
-    scale = 1 + _Z**2 / effective_trials
+    return wilson_interval(rate, effective_trials)
+
+
+def wilson_interval(rate: float, trials: float) -> Interval:
+    """95%, for independent trials."""
+    centre = rate + _Z**2 / (2 * trials)
+    spread = _Z * math.sqrt(rate * (1 - rate) / trials + _Z**2 / (4 * trials**2))
+    scale = 1 + _Z**2 / trials
     return Interval(
         max(0, min(rate, (centre - spread) / scale)), min(1, max(rate, (centre + spread) / scale))
     )

@@ -41,7 +41,7 @@ _READING_LABELS = {
 }
 _HOW_TO_START = (
     "Press i to find every face in {photos}, and sort them into people.\n\n"
-    "No photo is changed. Faces and labels are kept in one file, which you name."
+    "No photo is changed. The faces are kept in one file, which you name."
 )
 
 
@@ -53,15 +53,15 @@ class PeoplePane(Pane):
         Binding("n", "name", "name", tooltip="Name the marked faces, or else the row"),
         Binding("space", "mark", "mark", tooltip="Mark the face, or unmark it"),
         Binding("m", "move", "move", tooltip="Move the marked faces, or else this one, to a person or group"),
-        Binding("M", "merge", "merge", tooltip="Merge the row with a person or group"),
-        Binding(
-            "p", "split", "split", tooltip="Split the marked faces, or else this one, off as another person"
-        ),
         Binding(
             "d", "exclude", "exclude", tooltip="Exclude the marked faces, or else this one; or restore them"
         ),
         Binding("u", "undo", "undo", tooltip="Take back the last edit"),
         Binding("f", "find", "find", tooltip="Find more faces like the marked ones, or else this one"),
+        Binding("M", "merge", "merge", tooltip="Merge the row with a person or group"),
+        Binding(
+            "p", "split", "split", tooltip="Split the marked faces, or else this one, off as another person"
+        ),
         Binding("i", "scan", "scan", tooltip="Scan photos into a collection"),
         Binding("y", "accept", "Accept the suggestion, or only for the marked faces", show=False),
         Binding("r", "reject", "Reject the suggestion, or only for the marked faces", show=False),
@@ -246,9 +246,7 @@ class PeoplePane(Pane):
         assert name
 
         async def forget() -> None:
-            question = (
-                f"Delete the faces of {name}, those suggested as theirs, and the name? It cannot be undone."
-            )
+            question = f"Delete the faces of {name}, their sure matches and the name, for good?"
             if await self.host.ask(Question(question, title="Forget")):
                 self._change(lambda labeller: forgotten_words(name, labeller.forget(name)))
 

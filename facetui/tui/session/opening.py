@@ -186,7 +186,7 @@ def _show(before: State, opened: State, job: Job, warning: str = "") -> Steps:
     yield change
     if warning:
         yield Notice(warning, "warning")
-    if opened.data is None:
+    if opened.data is None or opened.wants_sorting:
         return
     recipe, is_demo = opened.setup.recipe, opened.setup.is_demo and not opened.given
     yield from _measure(opened, job, unsaved=not is_demo)

@@ -1,7 +1,7 @@
 """The default recogniser's projection: it whitens descriptors by how one person's pictures vary."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
@@ -167,6 +167,7 @@ def constant_for(people: int) -> Floats:
     return np.array(_CONSTANT_COORDINATE / people, np.float32)
 
 
+@lru_cache(1)
 def background_whitening(recipe: Recipe) -> tuple[Floats, Floats]:
     """For photos where there is no gallery: the average descriptor (length,), and axes (length, length)."""
     background = _masked(shipped_background(PHOTO_FRAMING), recipe)
