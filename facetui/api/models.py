@@ -56,7 +56,7 @@ def train(
 ) -> Model:
     """Learn from a data set, or from pictures and their names. Further keywords are the recipe's options."""
     chosen, dataset = Recipe.of(recipe), labelled(pictures, names, person)
-    return train_on(loading.load(dataset, chosen, progress), chosen, progress, notice)
+    return train_on(loading.load(dataset, chosen, progress, thumbnails=False), chosen, progress, notice)
 
 
 @own_threads()

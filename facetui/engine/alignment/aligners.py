@@ -11,7 +11,6 @@ from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_f
 from facetui.engine.alignment.overlap import WHOLE, Overlap
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.settings import Size
-from facetui.engine.data.duplicates import thumbnail
 from facetui.engine.data.images import Decoded, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection, main_face_is_clear
@@ -43,7 +42,6 @@ class Face(NamedTuple):
     is_main: bool = True  # clearly the picture's main face
     detected: bool = False  # a detector has found it to be a face
     in_colour: Pixels | None = None  # (height, width, 3), if a `ColourFormat` was asked for
-    thumbnail: Pixels | None = None  # a main face has one of the whole picture, by which copies are told
     overlap: Overlap = WHOLE  # less than that if the picture lacks part of what the gallery's crops show
 
 
@@ -100,12 +98,11 @@ class Aligner:
         self, batch: Sequence[Opened], most: int | None, colour: ColourFormat | None, enrolling: bool = False
     ) -> list[list[Face]]:
         """As `faces`, but quicker. If `enrolling`, the main face is followed by the other sizeable ones."""
-        results = []
         ready = self._without_search([each.picture for each in batch], colour, enrolling)
-        for opened, face in zip(batch, ready, strict=True):
-            main, *others = [face] if face else self._searched(opened, most, colour, enrolling)
-            results.append([main._replace(thumbnail=thumbnail(opened.picture.image)), *others])
-        return results
+        return [
+            [face] if face else self._searched(opened, most, colour, enrolling)
+            for opened, face in zip(batch, ready, strict=True)
+        ]
 
     def faces_found(
         self, picture: Decoded, found: list[Detection], colour: ColourFormat | None

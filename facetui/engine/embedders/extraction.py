@@ -13,7 +13,7 @@ from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_chunks
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Skipped
-from facetui.engine.data.duplicates import SIDE
+from facetui.engine.data.duplicates import SIDE, thumbnail
 from facetui.engine.data.images import Decoded, ImageError, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
@@ -39,7 +39,7 @@ class Extraction(NamedTuple):
     faces: Faces | None  # None if no picture could be read
     places: list[Place]  # one for each face
     unread: list[Skipped]
-    thumbnails: Pixels  # (pictures that were read, side, side), by which copies are told
+    thumbnails: Pixels  # (pictures that were read, side, side), if they were asked for
     embedding_seconds: float  # for all the faces, as on one core
 
 
@@ -47,12 +47,15 @@ class _Aligned(NamedTuple):
     faces: list[Face]
     places: list[Place]
     unread: list[Skipped]
+    thumbnails: list[Pixels]
 
 
 @dataclass(frozen=True)
 class Extractor:
     aligner: Aligner
     embedder: Embedder
+    makes_thumbnails: bool = False
+    """Of the whole pictures. Copies are told by them, which only a split needs."""
 
     def align(self, source: Source, most: int | None = None) -> list[Face]:
         """A picture's faces, the main one first, in the form that the embedder asks for."""
@@ -82,8 +85,8 @@ class Extractor:
             return self._align_each(pictures, chunk, most, enrolling)
 
         def embed(aligned: _Aligned) -> Extraction:
-            faces, places, unread = aligned
-            whole = np.array([face.thumbnail for face in faces if face.thumbnail is not None], np.uint8)
+            faces, places, unread, thumbnails = aligned
+            whole = np.array(thumbnails, np.uint8)
             started = perf_counter()
             stack = self.embed(faces) if faces else None
             return Extraction(stack, places, unread, whole.reshape(-1, SIDE, SIDE), perf_counter() - started)
@@ -143,9 +146,11 @@ class Extractor:
     def _align_each(
         self, pictures: Sequence[Source], chunk: slice, most: int | None, enrolling: bool
     ) -> _Aligned:
-        aligned = _Aligned([], [], [])
+        aligned = _Aligned([], [], [], [])
         for batch in _opened_batches(pictures, chunk, aligned.unread):
             results = self.aligner.faces_of_each(list(batch.values()), most, self.embedder.colour, enrolling)
+            if self.makes_thumbnails:
+                aligned.thumbnails.extend(thumbnail(each.picture.image) for each in batch.values())
             for index, faces in zip(batch, results, strict=True):
                 aligned.faces.extend(faces)
                 aligned.places.extend(Place(index, face.box, face.is_main) for face in faces)

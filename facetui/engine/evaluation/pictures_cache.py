@@ -43,5 +43,5 @@ class PicturesCache:
     def for_model(self, model: Model, progress: Progress) -> PictureSet:
         """The test set, or else the data set, made to match a finished model."""
         embedder = remembering(model.extractor.embedder, model.recipe, self._memories)
-        extractor: Extractor = replace(model.extractor, embedder=embedder)
+        extractor: Extractor = replace(model.extractor, embedder=embedder, makes_thumbnails=True)
         return PictureSet([load_like(self.test or self.dataset, extractor, progress)])

@@ -34,7 +34,7 @@ class Loaded:
     places: list[Place]  # one for each face
     extractor: Extractor  # makes further pictures match
     unread: list[Skipped]
-    thumbnails: Pixels  # (faces, side, side): the whole pictures, by which copies are told
+    thumbnails: Pixels  # (faces, side, side): the whole pictures, if the extractor makes them
     embedding_seconds: float
     candidates: Candidates | None = None  # of pictures that may be enrolled
 
@@ -128,12 +128,17 @@ def whole_aligner(recipe: Recipe) -> Aligner:
 
 
 def load(
-    dataset: Dataset, recipe: Recipe, progress: Progress = silent, embedder: Embedder | None = None
+    dataset: Dataset,
+    recipe: Recipe,
+    progress: Progress = silent,
+    embedder: Embedder | None = None,
+    *,
+    thumbnails: bool = True,
 ) -> Loaded:
     """Decode a data set that is to be learnt from. Its pictures decide the aligner."""
     embedder = embedder or open_embedder(recipe)
     aligner = choose_aligner(sources(dataset), recipe.crop, whole_aligner(recipe))
-    return load_to_enrol(dataset, Extractor(aligner, embedder), progress)
+    return load_to_enrol(dataset, Extractor(aligner, embedder, thumbnails), progress)
 
 
 def load_to_enrol(
