@@ -1,6 +1,7 @@
 """One picture's search by the trained detector: propose, refine, and try other turns if need be."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ _TURNED_CUT = 4.0  # few pictures are turned, so a turned face needs this score,
 _TURNED_LEAD = 2.0  # and this much more than any upright one
 _SAME_CANDIDATE = 0.8  # overlap beyond which two candidates would settle on the same pose
 _SAME_FACE = 0.6  # two faces cheek to cheek share up to about half of a square
+_FIRST_PROPOSAL_CUT, _FIRST_SAME_FACE = 0.0, 0.4
 _BYTES_PER_PIXEL = 8  # at the peak, for each pixel of the finest level
 
 
@@ -75,15 +77,12 @@ class Cascade:
         """The faces that lie `turn` quarter turns clockwise. Work falls with the square of `from_size`."""
         skipped = max(_level_of(from_size) - _level_of(self._min_size), 0)
         proposed = propose(self._proposal, self.pyramid, _PROPOSAL_CUT, self._progress, turn, skipped)
-        poses = np.concatenate([proposed, self._close_ups(turn)])
-        # Each plausible candidate is refined twice more, each time where the last pass placed it.
-        first, poses = refine(self._refinement, self.pyramid, poses, brighten=True, progress=self._progress)
-        plausible = _distinct(first, poses, first >= LEAST_SCORE, _SAME_CANDIDATE)
-        second, poses = refine(self._refinement, self.pyramid, poses[plausible], brighten=True)
-        third, poses = refine(self._refinement, self.pyramid, poses, mirror=True, brighten=True)
-        scores = (second + 2 * third) / 3
-        kept = _distinct(scores, poses, poses[:, 2] >= self._min_size, _SAME_FACE)
-        return Found(scores[kept], poses[kept])
+        return self._settle(np.concatenate([proposed, self._close_ups(turn)]), _SAME_FACE, brighten=True)
+
+    def search_as_at_first(self) -> Found:
+        """With the settings that the first networks were used with."""
+        proposed = propose(self._proposal, self.pyramid, _FIRST_PROPOSAL_CUT, self._progress)
+        return self._settle(proposed, _FIRST_SAME_FACE, brighten=False)
 
     def search_any_way_up(self, turned_size: float = 0) -> Found:
         """The upright faces, unless none is confident and the picture shows a better one when it is turned.
@@ -101,6 +100,16 @@ class Cascade:
                 if turned.best >= CONFIDENT + _TURNED_LEAD:
                     break
         return self.search(best_turn) if best_turn and turned_size > self._min_size else found
+
+    def _settle(self, poses: Floats, same_face: float, brighten: bool) -> Found:
+        """Each plausible candidate is refined twice more, each time where the last pass placed it."""
+        refined = partial(refine, self._refinement, self.pyramid, brighten=brighten)
+        first, poses = refined(poses, progress=self._progress)
+        second, poses = refined(poses[_distinct(first, poses, first >= LEAST_SCORE, _SAME_CANDIDATE)])
+        third, poses = refined(poses, mirror=True)
+        scores = (second + 2 * third) / 3
+        kept = _distinct(scores, poses, poses[:, 2] >= self._min_size, same_face)
+        return Found(scores[kept], poses[kept])
 
     def _close_ups(self, turn: int) -> Floats:
         """Poses of a face that fills the picture, which leaves the proposal network no outline to go by."""

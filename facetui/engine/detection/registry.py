@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 # They are imported on demand, so that listing them does not load numpy.
 DETECTORS = {
     "trained": "facetui.engine.detection.trained:TrainedDetector",
+    "trained-1": "facetui.engine.detection.first_trained:FirstTrainedDetector",
     "yunet": "facetui.engine.detection.yunet:YuNet",
 }
 

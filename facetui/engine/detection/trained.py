@@ -83,7 +83,7 @@ class TrainedDetector(Detector):
         cascade = _cascade(image, min_size or 0, progress)
         found = cascade.search_any_way_up(min(_TURNED_SIZE, min(image.size) / 4))
         cut = DEFAULT_CUT if min_score is None else min_score
-        return _with_landmarks(_detections(found, cut, image.size), cascade.pyramid)
+        return _with_landmarks(detections(found, cut, image.size), cascade.pyramid)
 
     def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
         """Unlike `find`, it tries every turn at every size, and settles for a doubtful face that is large."""
@@ -94,7 +94,7 @@ class TrainedDetector(Detector):
         faces = _large_main_face(cascade, image.size) if main_only else []
         if not faces:
             found = cascade.search_any_way_up()
-            faces = _detections(found, DEFAULT_CUT, image.size) or _doubtful_face(found, image.size)
+            faces = detections(found, DEFAULT_CUT, image.size) or _doubtful_face(found, image.size)
         faces = main_face_first(faces, image.size)
         wanted = 1 if main_only else len(faces)
         return _with_landmarks(faces[:wanted], cascade.pyramid) + faces[wanted:]
@@ -107,7 +107,7 @@ class TrainedDetector(Detector):
         squares = []
         for row, crop in enumerate(crops):
             scores, poses = max(tries, key=lambda each: each[0][row])
-            faces = _detections(Found(scores[[row]], poses[[row]]), DEFAULT_CUT, (width, height))
+            faces = detections(Found(scores[[row]], poses[[row]]), DEFAULT_CUT, (width, height))
             pyramid = Pyramid(Image.fromarray(crop), [1, 0.5])
             squares += [each.pose for each in _with_landmarks(faces, pyramid)]
         return squares
@@ -121,7 +121,7 @@ def _cascade(image: Image.Image, min_size: int, progress: Progress = silent) -> 
     return Cascade(networks.proposal, networks.refinement, image, min_size, progress)
 
 
-def _detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[Detection]:
+def detections(found: Found, cut: float, image_size: tuple[int, int]) -> list[Detection]:
     return [
         Detection(
             Box.around(x, y, side, side).within(image_size),
@@ -152,7 +152,7 @@ def _large_main_face(cascade: Cascade, image_size: tuple[int, int]) -> list[Dete
         size = share * max(image_size)
         if size <= LEAST_SIZE:
             break
-        faces = _detections(cascade.search(from_size=size), DEFAULT_CUT, image_size)
+        faces = detections(cascade.search(from_size=size), DEFAULT_CUT, image_size)
         if any(
             each.score >= CONFIDENT and prominence(each.box, image_size) >= _UNRIVALLED * size**2
             for each in faces
@@ -163,7 +163,7 @@ def _large_main_face(cascade: Cascade, image_size: tuple[int, int]) -> list[Dete
 
 def _doubtful_face(found: Found, image_size: tuple[int, int]) -> list[Detection]:
     """The best large face under the cut. A picture has few large windows, so few of them are false alarms."""
-    faces = _detections(found, _DOUBTFUL_CUT, image_size)
+    faces = detections(found, _DOUBTFUL_CUT, image_size)
     return [face for face in faces if face.pose.side >= _DOUBTFUL_SHARE * min(image_size)][:1]
 
 

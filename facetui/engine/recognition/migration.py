@@ -50,4 +50,5 @@ def from_format_1(header: dict[str, Any], old: Arrays) -> tuple[dict[str, Any], 
     if header["cropped"]:
         aligner = {"kind": PhotoAligner.kind, "frame": _PHOTO_FRAME}
     embedder = {"is_own_model": False, "weights_sha256": None}
-    return header | {"aligner": aligner, "embedder": embedder}, arrays
+    recipe = header["recipe"] | ({} if aligner["kind"] == Aligner.kind else {"detector": "trained-1"})
+    return header | {"aligner": aligner, "embedder": embedder, "recipe": recipe}, arrays

@@ -94,6 +94,7 @@ def load_model(path: StrPath) -> Model:
             from facetui.engine.recognition.migration import from_format_1
 
             header, arrays = from_format_1(header, arrays)
+            recipe = _recipe(header, name)
         model = _assemble(recipe, header, arrays)
 
     def check_gallery() -> None:
