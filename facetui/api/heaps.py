@@ -21,7 +21,6 @@ from facetui.engine.core.arrays import Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath, absolute
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.core.sampling import evenly
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.collection_file import is_collection
 from facetui.engine.data.dataset import Dataset, Skipped, sources
@@ -29,7 +28,6 @@ from facetui.engine.data.embeddings import holds_embeddings, read_embeddings
 from facetui.engine.data.samples import Sample, Source, source_name
 from facetui.engine.embedders.interface import require_one_length
 
-_EXAMPLES_SHOWN = 4
 _ON_A_SHEET = 1000
 _STRICTNESS = (0.5, 2)
 
@@ -83,10 +81,8 @@ def find(
         require_one_length([each.embeddings for each in (table, examples) if len(each)])
     else:
         table = examples = inputs.table(names, person)
-        rows = table.labels.require_rows_of(name := name_of(name))
-    shown = [each for row in evenly(rows, _EXAMPLES_SHOWN) if (each := examples.thumbnail(row)) is not None]
-    who = None if name is None else str(name)
-    return search(table, examples.embeddings[rows], shown, name=who, top=top, false_matches=false_matches)
+        rows = table.labels.require_rows_of(name_of(name))
+    return search(table, examples, rows, is_person=like is None, top=top, false_matches=false_matches)
 
 
 def contact_sheet(found: Search) -> list[Pixels]:

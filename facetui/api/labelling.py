@@ -131,19 +131,20 @@ class Labeller:
     def log(self) -> list[Edit]:
         return editing.read_log(self.path)
 
+    @own_threads()
     def forget(self, name: str | int) -> Forgotten:
         """Delete the person, and the unnamed faces that are surely theirs. This cannot be undone."""
-        name, review = name_of(name), self.review()
-        if not editing.has_person(self.path, name):
-            review.table.labels.require_rows_of(name)
-        sure, doubtful = review.lookalikes(name)
-        return forget_person(self.path, name, sure)._replace(doubtful_faces=doubtful)
+        name = name_of(name)
+        for spelling in (name, name.removeprefix("person:")):
+            if editing.has_person(self.path, spelling):
+                return forget_person(self.path, spelling)
+        raise self._select().table.labels.unknown_name(name)
 
     @own_threads()
     def like(self, faces: Selection, top: int) -> Search:
         """The faces that are most like these."""
         select = self._select()
-        return search(select.table, select.table.embeddings[select.rows(faces)], [], top=top)
+        return search(select.table, select.table, select.rows(faces), top=top)
 
     def _select(self) -> Selecting:
         self._refresh()

@@ -32,6 +32,7 @@ class Scan(NamedTuple):
     moved: int
     missing: int
     unchanged: int
+    forgotten: int  # passed over, since they showed only someone who was forgotten
     names_taken: int  # faces that got a name from their list or folder
     photos: int
     faces: int
@@ -91,12 +92,18 @@ def scan(
     everywhere = names == "layout" or person is not None
     if everywhere or scanning.has_new_photos(collection):
         from facetui.engine.collection.new_photos import label_new_photos
+        from facetui.engine.collection.succession import take_over_omissions
 
+        for each in filter(collection_file.is_collection, inputs):
+            take_over_omissions(each, collection)
         names_taken = label_new_photos(collection, named(), trusted=names == "layout", everywhere=everywhere)
     scanning.drop_gone_photos(collection)
     skipped = [*(each for dataset in datasets[: len(inputs)] for each in dataset.skipped), *tally.skipped]
     tell(notice, skipped)
-    counts = {each: tally.counts[each] for each in ("added", "changed", "moved", "missing", "unchanged")}
+    counts = {
+        each: tally.counts[each]
+        for each in ("added", "changed", "moved", "missing", "unchanged", "forgotten")
+    }
     counts |= scanning.totals(collection)
     return Scan(os.fspath(collection), chosen.method, names_taken=names_taken, skipped=skipped, **counts)
 
@@ -147,13 +154,15 @@ def export(
     if path is None and crops is None:
         raise FacetuiError("say what to write: -o LIST.csv, or --crops DIR")
     require_collection(collection)
-    samples = open_dataset(collection).samples
+    dataset = open_dataset(collection)
     if crops is not None:
         require_empty(crops)
     if path is not None:
         check_output(path, OutputKind.LIST, [collection])
-    skipped = [] if crops is None else write_crops(samples, crops, progress)
+    skipped = [] if crops is None else write_crops(dataset.samples, crops, progress)
     if path is not None:
-        write_list(samples, path)
-    tell(notice, skipped)
-    return Export(len(samples) - len(skipped), len({each.person for each in samples}), skipped)
+        skipped += write_list(dataset.samples, path)
+    tell(notice, [*dataset.skipped, *skipped])
+    left_out = {each.path for each in skipped}
+    people = [each.person for each in dataset.samples if each.path not in left_out]
+    return Export(len(people), len(set(people)), [*dataset.skipped, *skipped])

@@ -25,7 +25,7 @@ def label(collection: str, strictness: float) -> None:
     FACES are any of:
       17             a face, by the number that `cluster` and `find` show
       group:17       the group that holds that face
-      Ana            all of a person's faces; write person:007 for a name that is a number
+      Ana            all of a person's faces; if a name is a number, write person:7 or face:7
       IMG_0042.jpg   the main face of a photo
 
     \b

@@ -44,7 +44,7 @@ _DONE = {
 def scan_report(scan: Mapping[str, Any]) -> Document:
     done = [
         f"{scan[each]:,} {each}"
-        for each in ("added", "changed", "moved", "missing", "unchanged")
+        for each in ("added", "changed", "moved", "missing", "unchanged", "forgotten")
         if scan[each]
     ]
     if scan["skipped"]:
@@ -180,6 +180,8 @@ def log_report(edits: "Sequence[Edit]") -> Document:
 def forgotten_words(name: str, forgotten: "Forgotten") -> str:
     words = f"forgot {name}: {counted(forgotten.faces, 'face')}"
     words += f", and the records of {counted(forgotten.photos, 'photo')}"
+    if forgotten.other_faces:
+        words += f", with {counted(forgotten.other_faces, 'unnamed face')} in them"
     if doubtful := forgotten.doubtful_faces:
         numbers = " ".join(map(str, doubtful[:_NUMBERS_LISTED]))
         words += f". {counted(len(doubtful), 'face')} that may be theirs stayed"

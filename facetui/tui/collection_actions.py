@@ -15,7 +15,10 @@ from facetui.tui.session.runner import Activity, Lane
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.prompts import PathPrompt
 
-_METHODS = {"deep": "far more accurate; needs the extra facetui[deep]", "gradient": "needs nothing more"}
+_METHODS = {
+    "deep": "pretrained networks, and far more accurate",
+    "gradient": "needs no extra and no download",
+}
 
 
 async def start_collection(host: Host) -> None:

@@ -150,3 +150,54 @@ def test_forgetting_one_face_of_a_photo_keeps_the_others(labeller, heap):
     assert labeller.forget("Ana")[:2] == (1, 0)
     assert facetui.scan("@sample/group.png", heap).faces == 25
     assert labeller.review().table.named_faces == {22: "Bob"}
+
+
+def test_forgetting_spares_the_owner_of_a_name_that_was_a_mistake(labeller, heap):
+    Path("photos/Bob").mkdir()
+    Path("photos/IMG_0501.png").rename("photos/Bob/1.png")
+    facetui.scan("photos", heap)
+    labeller.name(FIRST, "Bob"), labeller.name("Bob", "Ana")
+    assert labeller.forget("Ana")[:3] == (5, 5, 0)
+    assert facetui.scan("photos", heap).forgotten == 5 and groups(heap)[tuple(SECOND)] is None
+
+
+def test_forgetting_reaches_excluded_and_unseen_faces_and_lists_a_rejected_one(labeller, heap):
+    Path("disk").mkdir()
+    Path("photos/IMG_0503.png").rename("disk/a.png")
+    facetui.scan("disk", heap)
+    Path("disk").rename("unplugged")
+    facetui.scan("photos", heap)
+    labeller.name([6, 9, 10], "Bob"), labeller.unname(10), labeller.exclude([6, 7])
+    forgotten = labeller.forget("person:Bob")
+    assert (forgotten.faces, forgotten.doubtful_faces) == (4, [10])
+
+
+def test_a_new_collection_takes_over_who_is_forgotten_and_excluded(labeller, heap):
+    facetui.scan("@sample/group.png", heap)
+    labeller.name(21, "Ana"), labeller.name(22, "Bob"), labeller.exclude(23), labeller.name(FIRST, "Cy")
+    labeller.forget("Ana"), labeller.forget("Cy")
+    expected = sorted(face["box"] for face in facetui.cluster(heap).faces)
+    facetui.scan(heap, "new.faces", method="gradient", mask=True)
+    assert facetui.scan("photos", "new.faces").forgotten == 5
+    assert sorted(face["box"] for face in facetui.cluster("new.faces").faces) == expected
+
+
+def test_a_number_that_is_also_a_name_must_say_which_it_is(labeller):
+    labeller.name(FIRST, "7")
+    with pytest.raises(facetui.FacetuiError, match="write person:7 or face:7"):
+        labeller.name("7", "Bob")
+    assert [labeller.name(each, "Bob").faces for each in ("face:7", "person:7")] == [1, 5]
+
+
+def test_a_photo_that_has_changed_since_the_scan_is_not_used_under_its_label(labeller, heap):
+    labeller.name(FIRST, "Ana")
+    shutil.copy("photos/IMG_0501.png", "photos/IMG_0201.png")
+    Path("photos/IMG_0202.png").rename("photos/two\nlines.png")
+    with pytest.warns(facetui.FacetuiWarning, match="since it was scanned"):
+        assert facetui.export(heap, "a.csv").faces == 3
+    facetui.scan("photos", heap)
+    with pytest.warns(facetui.FacetuiWarning, match="a list cannot hold it"):
+        assert facetui.export(heap, "a.csv").faces == facetui.dataset("a.csv").to_json()["images"] == 3
+    shutil.rmtree("photos")
+    with pytest.raises(facetui.FacetuiError, match="run `facetui scan"):
+        facetui.train(heap)

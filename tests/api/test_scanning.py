@@ -69,7 +69,7 @@ def test_two_photos_that_trade_names_keep_their_own_labels(heap, no_search):
     labeller.name(1, "Ana"), labeller.name(6, "Bob")
     first, second = PHOTOS / "IMG_0201.png", PHOTOS / "IMG_0501.png"
     first.rename("spare"), second.rename(first), Path("spare").rename(second)
-    facetui.scan(PHOTOS, heap)
+    assert counts(facetui.scan(PHOTOS, heap)) == {"moved": 2, "unchanged": 18}
     assert names(heap) == {first.name: "Bob", second.name: "Ana"}
 
 

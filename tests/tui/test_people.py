@@ -94,7 +94,7 @@ async def test_another_programs_edits_show_and_end_the_model(workbench, heap, mo
         await user.press("t", "3")
         assert user.state.model
         labeller.forget("Ana")
-        await user.until("Name people in People")
+        await user.until("who are named in People")
         assert user.state.model is None and "1 person named" in await user.press("9")
 
 

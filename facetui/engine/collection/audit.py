@@ -141,6 +141,10 @@ def audit(
     def typical(label: int) -> int:
         return int(pictures[next((row for row in rows_of[label] if row not in doubted), rows_of[label][0])])
 
+    def photos_of(label: int) -> set[str]:
+        """Two names that share one are two people."""
+        return {picture_set.images[picture] for picture in pictures[rows_of[label]].tolist()}
+
     def finding(rows: Ints, other: int) -> Finding:
         return Finding(
             pictures[rows].tolist(), typical(labels[rows[0]]), None if other == UNKNOWN else typical(other)
@@ -149,7 +153,11 @@ def audit(
     return replace(
         result,
         suspects=[finding(np.array([row]), label) for row, label, _ in errors.wrong_labels],
-        two_names=[finding(rows_of[label], into) for label, into in errors.two_names],
+        two_names=[
+            finding(rows_of[label], into)
+            for label, into in errors.two_names
+            if photos_of(label).isdisjoint(photos_of(into))
+        ],
         two_people=[finding(rows, other) for _, rows, other in errors.two_people],
         trial=try_planted_errors(labels, find, errors),
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.engine.collection.linkage import Cut, Linkage
-from facetui.engine.collection.space import SURELY_SAME, Space
+from facetui.engine.collection.space import SURELY_SAME, Space, are_copies
 from facetui.engine.collection.table import NOBODY, FaceTable
 from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.products import matmul
@@ -24,7 +24,6 @@ _FACE_AND_GROUP = np.linspace(1.9, 3.5, 17).tolist()  # the choices
 _USUAL_GROUPS, _FEWEST_GROUPS = 1000, 100
 _FALSE_DISCOVERIES = 0.05
 _SAMPLE = 1000
-_SAME_PICTURE = 0.9  # the similarity of a face and its copy or mirror image, as in a collage
 
 
 class Group(NamedTuple):
@@ -76,7 +75,7 @@ class Clustering:
 def cluster(table: FaceTable, strictness: float = 1, progress: Progress = silent) -> Clustering:
     """Each known person's faces start as one group. `strictness` multiplies the cuts."""
     space = Space.fit(table.embeddings[~table.labels.excluded], table.recipe)
-    vectors = space.vectors(table.embeddings)
+    vectors = space.vectors(table.embeddings, table.heights)
     assigned, rows = np.arange(len(table)), np.flatnonzero(~table.labels.excluded)
     if len(rows):
         people = table.labels.people[rows]
@@ -129,7 +128,7 @@ def _apart(table: FaceTable, vectors: Floats) -> Ints:
         for rows in members(table.photos)
         if len(rows) > 1
         for first, second in combinations(rows.tolist(), 2)
-        if vectors[first] @ vectors[second] < _SAME_PICTURE
+        if not are_copies(vectors[first], vectors[second])
     ]
     people, first_rows = np.unique(labels.people, return_index=True)
     a_face_of = dict(zip(people.tolist(), first_rows.tolist(), strict=True))

@@ -15,6 +15,7 @@ from facetui.engine.core.outputs import OutputKind, check_folder
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress
+from facetui.engine.core.text import plain
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
@@ -28,7 +29,11 @@ _LONGEST_NAME = 60  # characters, of up to four bytes each
 _LARGEST_CROP = (512, 512)
 
 
-def write_list(samples: Sequence[Sample], path: StrPath) -> None:
+def write_list(samples: Sequence[Sample], path: StrPath) -> list[Skipped]:
+    """Gives the photos whose paths are not text that a list can hold."""
+    reason = "its path has a control character or is not Unicode, so a list cannot hold it; rename it"
+    skipped = [Skipped(each.path, reason) for each in samples if plain(each.path) != each.path]
+    samples = [each for each in samples if plain(each.path) == each.path]
     titles = dict.fromkeys(title for sample in samples for title in sample.attributes)
 
     def row(sample: Sample) -> dict[str, str | None]:
@@ -41,6 +46,7 @@ def write_list(samples: Sequence[Sample], path: StrPath) -> None:
     write_csv(map(row, samples), text)
     with replacing(path, OutputKind.LIST) as stream:
         stream.write(text.getvalue().encode())
+    return skipped
 
 
 def require_empty(folder: StrPath) -> Path:

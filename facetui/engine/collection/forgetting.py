@@ -6,6 +6,11 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
+import numpy as np
+
+from facetui.engine.collection.reading import read_table
+from facetui.engine.collection.space import SURELY_SAME, WORTH_ASKING, Space
+from facetui.engine.collection.table import NOBODY
 from facetui.engine.core.paths import StrPath
 from facetui.engine.data.collection_file import Database, compact, transaction
 from facetui.engine.data.names import guess_person, person_name
@@ -13,21 +18,22 @@ from facetui.engine.data.names import guess_person, person_name
 
 class Forgotten(NamedTuple):
     faces: int
-    photos: int  # that went with them
+    photos: int  # whose records went too
+    other_faces: int  # unnamed ones that went with those, since the photos' paths gave the name
     telltale_photos: list[str]  # whose paths give the name, but which stay for other people's labels
     doubtful_faces: list[int]  # that stay, though they resemble the person
 
 
-def forget_person(collection: StrPath, name: str, lookalikes: Iterable[int]) -> Forgotten:
-    """Delete their faces, the unlabelled `lookalikes`, their name and all that the log says of them.
+def forget_person(collection: StrPath, name: str) -> Forgotten:
+    """Delete their faces, the unlabelled ones that are surely theirs, their name and their part of the log.
 
     Of each photo only a hash is kept in `forgotten_photos`, so that a later scan does not bring them back.
     """
+    sure, doubtful = _lookalikes(collection, name)
     with transaction(collection, writing=True) as database:
         (person,) = database.execute("SELECT id FROM people WHERE name = ?", [name]).fetchone() or (None,)
         database.executemany(
-            "UPDATE faces SET person = ? WHERE id = ? AND person IS NULL",
-            [(person, face) for face in lookalikes],
+            "UPDATE faces SET person = ? WHERE id = ? AND person IS NULL", [(person, face) for face in sure]
         )
         faces, aliases = _with_twins(database, person), _aliases(database, person)
         photos = {
@@ -35,12 +41,34 @@ def forget_person(collection: StrPath, name: str, lookalikes: Iterable[int]) -> 
             for face in faces
             for (photo,) in database.execute("DELETE FROM faces WHERE id = ? RETURNING photo", [face])
         }
-        dropped, telltale = _clear_photos(
-            database, photos, {_plain(each) for each in aliases.values() if each}
-        )
+        dropped, others, telltale = _clear_photos(database, photos, name, filter(None, aliases.values()))
         _clear_log(database, aliases)
+        # A face that is out of sight cannot be checked. If its photo comes back, it is found again.
+        database.executemany(
+            """DELETE FROM photos WHERE id = (SELECT photo FROM faces WHERE id = ?) AND NOT is_present
+               AND NOT EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND person NOT NULL)""",
+            [[face] for face in doubtful],
+        )
+        visible = "SELECT 1 FROM faces JOIN photos ON photos.id = photo WHERE faces.id = ? AND is_present"
+        doubtful = [face for face in doubtful if database.execute(visible, [face]).fetchone()]
     compact(collection)
-    return Forgotten(len(faces), dropped, telltale, [])
+    return Forgotten(len(faces), dropped, others, telltale, doubtful)
+
+
+def _lookalikes(collection: StrPath, name: str) -> tuple[list[int], list[int]]:
+    """Among all the faces without a name, also the excluded and the gone: the sure ones, and the doubtful."""
+    table = read_table(collection, everything=True)
+    labels, theirs = table.labels, table.labels.rows_of(name)
+    if not len(theirs):
+        return [], []
+    space = Space.fit(table.embeddings, table.recipe)
+    vectors = space.vectors(table.embeddings, table.heights)
+    similarities = vectors @ vectors[theirs].mean(axis=0)
+    is_close = (similarities >= space.similarity(WORTH_ASKING)) & ~np.isin(labels.people, list(labels.names))
+    is_sure = (similarities >= space.similarity(SURELY_SAME)) & (labels.people == NOBODY)
+    is_sure &= ~np.isin(table.photos, table.photos[theirs])
+    is_sure[labels.rejected[labels.rejected[:, 1] == labels.people[theirs[0]], 0]] = False
+    return table.numbers[is_sure].tolist(), table.numbers[is_close & ~is_sure].tolist()
 
 
 def _with_twins(database: Database, person: int | None) -> list[int]:
@@ -67,13 +95,17 @@ def _aliases(database: Database, person: int | None) -> dict[int, str | None]:
     return dict(rows)
 
 
-def _clear_photos(database: Database, theirs: set[int], names: set[str]) -> tuple[int, list[str]]:
-    """A photo goes too if it now shows nobody, or if its path gives the name and no other label is lost."""
-    dropped, telltale = 0, []
-    for photo, path, content, size, text in database.execute(
-        "SELECT id, path, sha256, bytes, attributes FROM photos"
-    ).fetchall():
-        file = PurePath(os.fsdecode(path))
+def _clear_photos(
+    database: Database, theirs: set[int], name: str, aliases: Iterable[str]
+) -> tuple[int, int, list[str]]:
+    """A photo goes too if it now shows nobody, or if its path gives the name and no other label is lost.
+
+    An alias may have been a mistake, and someone else's name. So it counts only in their own photos.
+    """
+    own_names, dropped, others, telltale = set(map(_plain, aliases)), 0, 0, []
+    photos = database.execute("SELECT id, path, sha256, bytes, attributes FROM photos").fetchall()
+    for photo, path, content, size, text in photos:
+        file, names = PurePath(os.fsdecode(path)), own_names if photo in theirs else {_plain(name)}
         is_telltale = not names.isdisjoint(map(_plain, [file.parent.name, guess_person(file.name) or ""]))
         if photo in theirs or not names.isdisjoint(map(_plain, json.loads(text).values())):
             database.execute("UPDATE photos SET attributes = '{}' WHERE id = ?", [photo])
@@ -85,10 +117,10 @@ def _clear_photos(database: Database, theirs: set[int], names: set[str]) -> tupl
         ).fetchone()
         if not faces or (is_telltale and not labelled):
             database.execute("DELETE FROM photos WHERE id = ?", [photo])
-            dropped += 1
+            dropped, others = dropped + 1, others + faces
         elif is_telltale:
             telltale.append(str(file))
-    return dropped, telltale
+    return dropped, others, telltale
 
 
 def _plain(name: str) -> str:

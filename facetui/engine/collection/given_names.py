@@ -37,8 +37,8 @@ def given_names(table: FaceTable, dataset: Dataset, *, trusted: bool) -> dict[in
             continue
         if sample.box is None:
             candidates[sample.person].append(rows)
-        elif (row := _face_at(table, rows, np.array(sample.box))) is not None:
-            names[row] = sample.person
+        elif (same := matching_box(table.boxes[rows], np.array(sample.box))) is not None:
+            names[int(rows[same])] = sample.person
     is_trusted = trusted or dataset.has_stated_names
     repeated = [np.array([rows[0] for rows in theirs]) for theirs in candidates.values() if len(theirs) > 1]
     if not is_trusted and len(repeated) < 2:
@@ -61,10 +61,13 @@ def same_faces(old: Floats, new: Floats, space: Space) -> list[tuple[int, int]]:
     ]
 
 
-def _face_at(table: FaceTable, rows: Ints, box: Ints) -> int | None:
-    boxes = table.boxes[rows].astype(float)
-    shares = shared_areas(box.astype(float), boxes) / np.maximum(boxes[:, 2] * boxes[:, 3], box[2] * box[3])
-    return int(rows[shares.argmax()]) if shares.max() >= _SAME_FACE else None
+def matching_box(boxes: Ints, box: Ints) -> int | None:
+    """Which of (n, 4) is around the same face as `box`, if any is."""
+    if not len(boxes):
+        return None
+    shared = shared_areas(box.astype(float), boxes.astype(float))
+    shares = shared / np.maximum(boxes[:, 2] * boxes[:, 3], box[2] * box[3])
+    return int(shares.argmax()) if shares.max() >= _SAME_FACE else None
 
 
 def _are_people(embeddings: Floats, folders: Sequence[Ints], space: Space) -> bool:

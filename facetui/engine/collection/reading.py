@@ -1,6 +1,7 @@
 """From a collection's file to a table of its faces."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
@@ -15,33 +16,38 @@ from facetui.engine.core.limits import require_memory
 from facetui.engine.core.paths import StrPath
 from facetui.engine.data.collection_file import Database, transaction
 
-_PRESENT_FACES = "faces JOIN photos ON photos.id = faces.photo AND is_present"
 _BLOCK = 4096
 _THUMBNAILS_KEPT = 1024
 
 
-def read_table(path: StrPath, known: FaceTable | None = None) -> FaceTable:
-    """If the `known` table has the same faces, its embeddings are not read again."""
+def read_table(path: StrPath, known: FaceTable | None = None, *, everything: bool = False) -> FaceTable:
+    """If the `known` table has the same faces, its embeddings are not read again.
+
+    With `everything`, the faces of photos that are gone are there too, and none is excluded.
+    """
+    wanted = "true" if everything else "is_present"
+    listed = f"faces JOIN photos ON photos.id = faces.photo AND {wanted}"
     recipe = CollectionSettings.read(path).recipe
     with transaction(path) as database:
-        photos = database.execute("SELECT id, path FROM photos WHERE is_present ORDER BY id").fetchall()
+        photos = database.execute(f"SELECT id, path FROM photos WHERE {wanted} ORDER BY id").fetchall()
         faces = _integers(
             database,
             f"""SELECT faces.id, photo, x, y, faces.width, faces.height,
                     coalesce(person, {NOBODY}), is_excluded
-                FROM {_PRESENT_FACES} ORDER BY faces.id""",
+                FROM {listed} ORDER BY faces.id""",
         )
         numbers = faces[:, 0]
         is_known = known is not None and np.array_equal(known.numbers, numbers)
-        embeddings = known.embeddings if known and is_known else _embeddings(database, len(faces))
-        labels = _labels(database, numbers, faces[:, 6], faces[:, 7].astype(bool))
+        embeddings = known.embeddings if known and is_known else _embeddings(database, listed, len(faces))
+        labels = _labels(database, numbers, faces[:, 6], faces[:, 7].astype(bool) & (not everything))
 
     @lru_cache(_THUMBNAILS_KEPT)
     def thumbnail(row: int) -> Pixels | None:
-        with transaction(path) as database:
+        """None if another program has had the face forgotten, or has moved the file."""
+        with suppress(FacetuiError, OSError), transaction(path) as database:
             found = database.execute("SELECT jpeg FROM thumbnails WHERE face = ?", [int(numbers[row])])
-            jpeg = found.fetchone()  # None if another program has had it forgotten
-        return jpeg and decode_thumbnail(jpeg[0])
+            return next((decode_thumbnail(jpeg) for (jpeg,) in found), None)
+        return None
 
     return FaceTable(
         recipe,
@@ -61,12 +67,12 @@ def _integers(database: Database, query: str) -> Ints:
     return np.fromiter(rows, np.dtype((np.int64, (len(rows.description),))))
 
 
-def _embeddings(database: Database, count: int) -> Floats:
+def _embeddings(database: Database, listed: str, count: int) -> Floats:
     (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
     require_memory(2 * count * size, f"holding {count:,} embeddings", "scan fewer photos into one collection")
     embeddings = np.empty((count, size // 4), np.float32)
     rows = database.execute(
-        f"SELECT vector FROM {_PRESENT_FACES} JOIN embeddings ON face = faces.id ORDER BY faces.id"
+        f"SELECT vector FROM {listed} JOIN embeddings ON face = faces.id ORDER BY faces.id"
     )
     for start in range(0, count, _BLOCK):
         block, vectors = (

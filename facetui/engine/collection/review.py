@@ -16,13 +16,11 @@ from facetui.engine.collection.label_errors import (
     find_label_errors,
     try_planted_errors,
 )
-from facetui.engine.collection.space import SURELY_SAME
+from facetui.engine.collection.space import WORTH_ASKING
 from facetui.engine.collection.table import NOBODY, FaceTable
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.progress import blocks
 from facetui.engine.data.labels import means_by_label
-
-_WORTH_ASKING = 3.3  # deviations of impostors' similarities
 
 
 class Mend(StrEnum):
@@ -78,19 +76,6 @@ class Review:
     def trial(self) -> Trial:
         """How many wrong labels are likely to be found."""
         return try_planted_errors(self._labels, self._find_errors, self._errors)
-
-    def lookalikes(self, name: str) -> tuple[list[int], list[int]]:
-        """The numbers of the unnamed faces that are suggested as theirs: the sure ones, and the rest."""
-        suggested = [
-            each.rows for each in self.suggestions if each.mend is Mend.ADD and each.new_name == name
-        ]
-        if not suggested:
-            return [], []
-        rows, vectors = np.concatenate(suggested), self.clustering.vectors
-        similarities = vectors[rows] @ vectors[self.named[name].rows].mean(axis=0)
-        is_sure = similarities >= self.clustering.space.similarity(SURELY_SAME)
-        is_sure &= self.table.labels.people[rows] == NOBODY
-        return self.table.numbers[rows[is_sure]].tolist(), self.table.numbers[rows[~is_sure]].tolist()
 
     def to_json(self) -> dict[str, Any]:
         suggestions = [
@@ -149,7 +134,9 @@ class Review:
         for label, part, other in self._errors.two_people:
             yield Mend.SPLIT, self._rows[part], names[label], names[other]
         for label, into in self._errors.two_names:
-            yield Mend.MERGE, self._rows[self._labels == label], names[label], names[into]
+            rows = self._rows[self._labels == label]
+            if not self._share_a_photo(rows, self._rows[self._labels == into]):
+                yield Mend.MERGE, rows, names[label], names[into]
         for row, label, _ in self._errors.wrong_labels:
             yield Mend.MOVE, self._rows[[row]], names[int(self._labels[row])], names[label]
 
@@ -163,16 +150,16 @@ class Review:
                 yield Mend.ADD, group.rows, None, name
         people, vectors = list(self.named.values()), self.clustering.vectors
         means = means_by_label(self._vectors, self._labels)
-        needed = self.clustering.space.similarity(_WORTH_ASKING)
+        needed = self.clustering.space.similarity(WORTH_ASKING)
         for block in blocks(len(unnamed), 1024):
             table = np.array([vectors[group.rows].mean(axis=0) for group in unnamed[block]]) @ means.T
             for row in np.flatnonzero(table.max(axis=1) >= needed).tolist():
                 group, person = unnamed[block.start + row], people[table[row].argmax()]
-                if (
-                    person.name
-                    and not np.isin(self.table.photos[group.rows], self.table.photos[person.rows]).any()
-                ):
+                if person.name and not self._share_a_photo(group.rows, person.rows):
                     yield Mend.ADD, group.rows, None, person.name
+
+    def _share_a_photo(self, rows: Ints, others: Ints) -> bool:
+        return bool(np.isin(self.table.photos[rows], self.table.photos[others]).any())
 
     def _was_rejected(self, mend: Mend, rows: Ints, name: str | None, new_name: str | None) -> bool:
         labels = self.table.labels

@@ -16,11 +16,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, blocks
-from facetui.engine.data.collection_file import Database, transaction
+from facetui.engine.data.collection_file import Database, Stamp, stamp_of, transaction
 from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.samples import sample_id
-from facetui.engine.data.sources import archive_at
 
 if TYPE_CHECKING:
     from facetui.engine.collection.finding_faces import FaceFinder, ScannedPhoto
@@ -30,6 +29,7 @@ Attributes = Mapping[str, str]
 _HASHED_TOGETHER = 64
 _KNOWN_SIZES = "SELECT bytes FROM photos UNION SELECT bytes FROM forgotten_photos"
 _MARK_GONE = "UPDATE photos SET is_present = 0 WHERE path = ? AND is_present"
+_MARK_CHANGED = f"{_MARK_GONE} AND sha256 != ?"
 _GONE_AND_UNLABELLED = """
     NOT is_present
     AND NOT EXISTS (SELECT 1 FROM faces WHERE photo = photos.id AND (person NOT NULL OR is_excluded))
@@ -45,13 +45,6 @@ _PASS_LABELS_TO_COPIES = """
 """
 
 
-class Stamp(NamedTuple):
-    """If it is the same, so is the file."""
-
-    bytes: int
-    changed_at: str
-
-
 class _Recorded(NamedTuple):
     stamp: Stamp | None
     attributes: str  # in JSON
@@ -64,7 +57,7 @@ _UNRECORDED = _Recorded(None, "{}")
 class ScanCounts:
     """What a scan did, in photos."""
 
-    counts: Counter[str] = field(default_factory=Counter)  # added, changed, moved, unchanged and missing
+    counts: Counter[str] = field(default_factory=Counter)  # by what became of them
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -80,7 +73,7 @@ def update_photos(
         rows = database.execute("SELECT path, bytes, changed_at, attributes FROM photos WHERE is_present")
         recorded = {os.fsdecode(path): _Recorded(Stamp(size, time), text) for path, size, time, text in rows}
         sizes = {size for (size,) in database.execute(_KNOWN_SIZES)}
-    stamps = {path: _stamp(path) for path in dict.fromkeys([*photos, *recorded])}
+    stamps = {path: stamp_of(path) for path in dict.fromkeys([*photos, *recorded])}
     missing = [path for path in recorded if stamps[path] is None]
     pending = {
         path: stamp
@@ -98,6 +91,10 @@ def update_photos(
     for block in blocks(len(candidates), _HASHED_TOGETHER, "Comparing photos", progress):
         contents = _hashed(candidates[block])
         with transaction(collection, writing=True) as database:
+            # All first, or of two photos that have traded names, one would pass for a copy.
+            database.executemany(
+                _MARK_CHANGED, [[os.fsencode(path), each] for path, each in contents.items()]
+            )
             for path, content in contents.items():
                 if outcome := _recognise(database, path, content, pending[path]):
                     tally.counts[outcome] += 1
@@ -146,21 +143,6 @@ def totals(collection: StrPath) -> dict[str, int]:
         return dict(zip(("photos", "faces", "named_faces", "people"), counts.fetchone(), strict=True))
 
 
-def _stamp(path: str) -> Stamp | None:
-    """None if there is no such file. One in an archive has the archive's stamp."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
-    except NotADirectoryError:
-        inside = archive_at(path)
-        if inside is None or inside[1] not in inside[0].members:
-            return None
-        return _stamp(path[: -len(inside[1]) - 1])
-    except OSError:
-        return None
-    # A program can set the time of modification back, but not that of the last change.
-    return Stamp(status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
-
-
 def _hashed(paths: Sequence[str]) -> dict[str, str]:
     contents = {}
     for path in paths:
@@ -172,7 +154,7 @@ def _hashed(paths: Sequence[str]) -> dict[str, str]:
 def _recognise(database: Database, path: str, content: str, stamp: Stamp) -> str | None:
     """Record a file whose content needs no search, and say what became of it. None for new content."""
     name = os.fsencode(path)
-    database.execute(f"{_MARK_GONE} AND sha256 != ?", [name, content])
+    database.execute(_MARK_CHANGED, [name, content])
     known = database.execute(
         """SELECT id, path, is_present FROM photos WHERE sha256 = ?
            ORDER BY path = ? DESC, is_present, id""",
@@ -182,7 +164,7 @@ def _recognise(database: Database, path: str, content: str, stamp: Stamp) -> str
         is_forgotten = database.execute(
             "SELECT 1 FROM forgotten_photos WHERE sha256 = ?", [content]
         ).fetchone()
-        return "unchanged" if is_forgotten else None
+        return "forgotten" if is_forgotten else None
     number, old_name, is_present = known
     if is_present and old_name != name:
         number = _copy_photo(database, number, name)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from facetui.engine.collection.space import SURELY_SAME, Space
+from facetui.engine.collection.space import SURELY_SAME, Space, are_copies
 from facetui.engine.collection.table import FaceTable
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels, unit_length
 from facetui.engine.core.sampling import evenly
@@ -14,7 +14,8 @@ from facetui.engine.core.sampling import evenly
 FALSE_MATCHES = 0.1
 """Faces of other people that one search is to mark, on average."""
 
-_TAIL_MARGIN = 5  # look-alikes are commoner than a normal distribution has them
+_TAIL_MARGIN = 20  # look-alikes are commoner than a normal distribution has them
+_DECIMALS = 5  # of a distance; the rest is rounding
 _FEWEST_FACES = 100
 _MOST_EXAMPLES = 4  # that are compared one by one, beside their mean
 
@@ -45,15 +46,15 @@ def similarities_to(examples: Floats, vectors: Floats, space: Space) -> Floats:
 
     The faces that are surely of that person join the mean, and show them in other poses and lights.
     """
-    references = np.vstack(
-        [unit_length(examples.sum(axis=0, keepdims=True)), evenly(examples, _MOST_EXAMPLES)]
-    )
+    trust = np.linalg.norm(examples, axis=1).max()  # a mean of small or blurred faces is no better than they
+    mean = trust * unit_length(examples.sum(axis=0, keepdims=True))
+    references = np.vstack([mean, evenly(examples, _MOST_EXAMPLES)])
     first = (vectors @ references.T).max(axis=1)
     sure = first >= max(
         space.similarity(SURELY_SAME), match_similarity(space, len(vectors), FALSE_MATCHES / 10)
     )
-    [mean] = unit_length((examples.sum(axis=0) + vectors[sure].sum(axis=0))[None])
-    return np.asarray(np.maximum(first, vectors @ mean))
+    mean = trust * unit_length((examples.sum(axis=0) + vectors[sure].sum(axis=0))[None])
+    return np.asarray(np.maximum(first, vectors @ mean[0]))
 
 
 def match_similarity(space: Space, faces: int, false_matches: float) -> float:
@@ -64,29 +65,49 @@ def match_similarity(space: Space, faces: int, false_matches: float) -> float:
 
 def search(
     table: FaceTable,
-    examples: Floats,
-    shown: list[Pixels],
+    examples: FaceTable,
+    example_rows: Ints,
     *,
-    name: str | None = None,
+    is_person: bool = False,
     top: int | None = None,
     false_matches: float = FALSE_MATCHES,
 ) -> Search:
-    """All the matches for these embeddings, or the `top` faces.
+    """All the matches for these rows of `examples`, which may be the table itself; or the `top` faces.
 
-    Where they are those of the person with a `name`, labels and rejections overrule the distance.
+    If they are all the faces of a person of the table, labels and rejections overrule the distance.
     """
-    labels, space = table.labels, Space.fit(table.embeddings, table.recipe)
-    rows = np.flatnonzero(~labels.excluded)
-    similarities = similarities_to(space.vectors(examples), space.vectors(table.embeddings[rows]), space)
-    least = match_similarity(space, len(rows), false_matches)
-    is_match = similarities >= least
-    if name is not None:
-        theirs = labels.rows_of(name)
-        refused = labels.rejected[labels.rejected[:, 1] == labels.people[theirs[0]], 0]
-        is_match = np.isin(rows, theirs) | (is_match & ~np.isin(rows, refused))
-    listed = np.flatnonzero(is_match) if top is None else np.arange(len(rows))
-    listed = listed[np.argsort(-similarities[listed], kind="stable")][:top]
-    distances = np.maximum(1 - similarities[listed], 0)
-    return Search(
-        table, rows[listed], distances, is_match[listed], 1 - least, len(rows), int(is_match.sum()), shown
+    labels, rows = table.labels, np.flatnonzero(~table.labels.excluded)
+    space = Space.fit((table if len(table) else examples).embeddings, table.recipe)
+    sought = space.vectors(examples.embeddings[example_rows], examples.heights[example_rows])
+    vectors = space.vectors(table.embeddings, table.heights) if len(table) else sought[:0]
+    vectors[labels.excluded] = 0
+    similarities, least = (
+        similarities_to(sought, vectors, space),
+        match_similarity(space, len(rows), false_matches),
     )
+    is_match, is_known = (similarities >= least) & ~labels.excluded, np.zeros(len(table), bool)
+    if is_person:
+        is_known[example_rows] = True
+        is_match[labels.rejected[labels.rejected[:, 1] == labels.people[example_rows[0]], 0]] = False
+    is_match = _once_in_each_photo(
+        table.photos, vectors, np.where(is_known, np.inf, similarities), is_match | is_known
+    )
+    is_match |= is_known
+    listed = np.flatnonzero(is_match) if top is None else rows
+    listed = listed[np.argsort(-similarities[listed], kind="stable")][:top]
+    distances = np.maximum(1 - similarities[listed], 0).astype(float).round(_DECIMALS)
+    shown = [
+        each for row in evenly(example_rows, _MOST_EXAMPLES) if (each := examples.thumbnail(row)) is not None
+    ]
+    return Search(
+        table, listed, distances, is_match[listed], 1 - least, len(rows), int(is_match.sum()), shown
+    )
+
+
+def _once_in_each_photo(photos: Ints, vectors: Floats, similarities: Floats, is_match: Flags) -> Flags:
+    """Faces in one photo share its light and its flaws, and so look alike. Only the best is the person."""
+    best: dict[int, int] = {}
+    matches, kept = np.flatnonzero(is_match), np.zeros_like(is_match)
+    for row in matches[np.argsort(-similarities[matches], kind="stable")].tolist():
+        kept[row] = are_copies(vectors[row], vectors[best.setdefault(int(photos[row]), row)])
+    return kept

@@ -32,12 +32,17 @@ class Selecting:
         return self._numbers(self.rows(selection))
 
     def rows(self, selection: Selection) -> Ints:
-        is_several = isinstance(selection, Iterable) and not isinstance(selection, str)
-        texts = [str(each) for each in selection] if is_several else [str(selection)]  # type: ignore[union-attr]
-        if not texts:
+        selectors = (
+            list(selection)
+            if isinstance(selection, Iterable) and not isinstance(selection, str)
+            else [selection]
+        )
+        if not selectors:
             raise FacetuiError("no face was given; give at least one")
-        numbers = [int(text) for text in texts if re.fullmatch(_NUMBER, text)]
-        others = [self._rows_called(text) for text in texts if not re.fullmatch(_NUMBER, text)]
+        numbers = [int(each) for each in selectors if isinstance(each, int | np.integer)]
+        others = [
+            self._rows_called(str(each)) for each in selectors if not isinstance(each, int | np.integer)
+        ]
         return np.unique(np.concatenate([self._rows_numbered(numbers), *others]))
 
     def group_around(self, selection: Selection) -> list[int]:
@@ -66,8 +71,15 @@ class Selecting:
     def _rows_called(self, text: str) -> Ints:
         if match := re.fullmatch(f"group:({_NUMBER})", text):
             return self._cluster_of(int(match[1]))
-        table, name = self.table, person_name(text.removeprefix("person:"))
-        if text.startswith("person:") or name in table.labels.names.values():
+        table, name = self.table, person_name(text)
+        is_name = name in table.labels.names.values()
+        if re.fullmatch(f"(face:)?{_NUMBER}", text):
+            if is_name and text.isdigit():
+                raise FacetuiError(
+                    f"{text} is a name and a face's number; write person:{text} or face:{text}"
+                )
+            return self._rows_numbered([int(text.removeprefix("face:"))])
+        if is_name or text.startswith("person:"):
             return table.labels.require_rows_of(name)
         if (photo := absolute(resolve(text))) not in table.images:
             if os.path.isfile(photo):  # noqa: PTH113 (Path raises for too long a name)

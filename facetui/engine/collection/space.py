@@ -15,12 +15,15 @@ from facetui.engine.data.labels import means_by_label
 from facetui.engine.recognition.projections.deep import AVERAGE_FACE, PRIOR_PEOPLE
 from facetui.engine.recognition.recipe import Recipe
 
-SURELY_SAME = 4.9
+SURELY_SAME, WORTH_ASKING = 4.9, 3.3
 """In standard deviations of impostors' similarities."""
 
 _DEEP_IMPOSTORS = NormalDist(0, 0.092)
 _GRADIENT_IMPOSTORS = NormalDist(0, 0.07)
 _CLEAR_LENGTH = 7  # SFace's shorter embeddings, of blurred and covered faces, resemble each other
+# Smaller faces give closer impostors, and their similarities are scaled down by a power of their height.
+_CLEAR_HEIGHT, _HEIGHT_POWER = 64, 0.3
+_SAME_PICTURE = 0.9  # a cosine
 _SAMPLE = 1500
 _LEAST_PAIRS = 20
 _LOW_SHARES = (0.1, 0.35)  # of the pairs, which are impostors' unless one person has most of the faces
@@ -63,12 +66,15 @@ class Space:
             return cls(axes @ mean, _GRADIENT_IMPOSTORS, axes)
         return None
 
-    def vectors(self, embeddings: Floats) -> Floats:
-        """(faces, length) -> (faces, length), of length 1 at most."""
+    def vectors(self, embeddings: Floats, heights: Ints | None = None) -> Floats:
+        """(faces, length) -> the same, of length 1 at most. `heights` are in pixels, or 0 if unknown."""
         vectors = np.empty(embeddings.shape, np.float32)
         for block in blocks(len(embeddings), 8192):
             vectors[block] = unit_length(self._uncentred(embeddings[block]) - self.centre)
             vectors[block] /= np.maximum(self.clear_length * inverse_lengths(embeddings[block]), 1)
+        if heights is not None:
+            small = np.flatnonzero((heights > 0) & (heights < _CLEAR_HEIGHT))
+            vectors[small] *= (heights[small, None] / _CLEAR_HEIGHT) ** _HEIGHT_POWER
         return vectors
 
     def similarity(self, deviations: float) -> float:
@@ -77,6 +83,11 @@ class Space:
 
     def _uncentred(self, embeddings: Floats) -> Floats:
         return unit_length(embeddings) if self.axes is None else matmul(embeddings, self.axes.T)
+
+
+def are_copies(first: Floats, second: Floats) -> bool:
+    """Whether two faces' vectors are as alike as a face and its copy or its mirror image, as in a collage."""
+    return bool(first @ second >= _SAME_PICTURE * np.linalg.norm(first) * np.linalg.norm(second))
 
 
 def _rough_groups(vectors: Floats, similarity: float) -> Ints:

@@ -49,13 +49,17 @@ class Labels:
         return np.flatnonzero(np.isin(self.people, numbers))
 
     def require_rows_of(self, name: str) -> Ints:
-        if len(rows := self.rows_of(name)):
+        """`person:NAME` will do too."""
+        if len(rows := self.rows_of(name)) or len(rows := self.rows_of(name := name.removeprefix("person:"))):
             return rows
+        raise self.unknown_name(name)
+
+    def unknown_name(self, name: str) -> FacetuiError:
         close = get_close_matches(name, self.names.values(), 1)
         mend = (
             f"did you mean {close[0]!r}?" if close else "`facetui cluster` lists the people and their faces"
         )
-        raise FacetuiError(f"nobody here is called {name!r}; {mend}")
+        return FacetuiError(f"nobody here is called {name!r}; {mend}")
 
 
 @dataclass(frozen=True)
@@ -137,6 +141,10 @@ class FaceTable:
     def is_main(self) -> Flags:
         """(faces,) whether each is the most prominent of its photo."""
         return np.diff(self.photos, prepend=-1).astype(bool)
+
+    @property
+    def heights(self) -> Ints:
+        return self.boxes[:, 3]
 
     @property
     def faceless_images(self) -> list[str]:

@@ -10,15 +10,16 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import COLLECTION_MAGIC, Kind
 from facetui.engine.core.files import explained
 from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.paths import StrPath, resolve, writable
-from facetui.engine.data.samples import Sample
-from facetui.engine.data.sources import kind_at
+from facetui.engine.data.folders import Skipped
+from facetui.engine.data.samples import Sample, sample_id
+from facetui.engine.data.sources import archive_at, kind_at
 
 Database = sqlite3.Connection
 
@@ -78,6 +79,28 @@ CREATE TABLE judgements (
 );
 CREATE INDEX judgements_of_face ON judgements (face)
 """
+
+
+class Stamp(NamedTuple):
+    """If it is the same, so is the file."""
+
+    bytes: int
+    changed_at: str
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """None if there is no such file. One in an archive has the archive's stamp."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
+    except NotADirectoryError:
+        inside = archive_at(path)
+        if inside is None or inside[1] not in inside[0].members:
+            return None
+        return stamp_of(path[: -len(inside[1]) - 1])
+    except OSError:
+        return None
+    # A program can set the time of modification back, but not that of the last change.
+    return Stamp(status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 def is_collection(path: object) -> bool:
@@ -163,10 +186,13 @@ def photo_samples(path: StrPath) -> list[Sample]:
     return [Sample(os.fsdecode(photo), None, json.loads(attributes)) for photo, attributes in rows]
 
 
-def named_samples(path: StrPath) -> list[Sample]:
-    """Each face that has a name. It has its box too, unless its photo plainly shows no other."""
+def named_samples(path: StrPath, skipped: list[Skipped]) -> list[Sample]:
+    """Each face that has a name. It has its box too, unless its photo plainly shows no other.
+
+    A photo that is not as it was scanned may show anyone, and is added to `skipped`.
+    """
     query = """
-        SELECT path, name, attributes, x, y, faces.width, faces.height,
+        SELECT path, bytes, changed_at, sha256, name, attributes, x, y, faces.width, faces.height,
             faces.height < ? * max(photos.width, photos.height)
             OR EXISTS (SELECT 1 FROM faces AS other WHERE other.photo = faces.photo AND other.id != faces.id)
             OR sha256 IN (SELECT sha256 FROM forgotten_photos)
@@ -179,10 +205,30 @@ def named_samples(path: StrPath) -> list[Sample]:
         raise FacetuiError(
             f"nobody in {os.fspath(path)} has a name yet; name people with `facetui tui` or `facetui label`"
         )
-    return [
-        Sample(os.fsdecode(photo), name, json.loads(attributes), (x, y, width, height) if needs_box else None)
-        for photo, name, attributes, x, y, width, height, needs_box in rows
-    ]
+    samples = []
+    for name_in_bytes, size, time, content, name, attributes, x, y, width, height, needs_box in rows:
+        photo = os.fsdecode(name_in_bytes)
+        if (stamp := stamp_of(photo)) == (size, time) or (stamp and _has_content(photo, content)):
+            samples.append(
+                Sample(photo, name, json.loads(attributes), (x, y, width, height) if needs_box else None)
+            )
+        else:
+            skipped.append(
+                Skipped(photo, f"it has {'changed' if stamp else 'gone'} since it was scanned; scan again")
+            )
+    if not samples:
+        raise FacetuiError(
+            f"the photos of {os.fspath(path)} have moved or changed, {skipped[0].path} among them; "
+            f"run `facetui scan PHOTOS -o {os.fspath(path)}`"
+        )
+    return samples
+
+
+def _has_content(photo: str, content: str) -> bool:
+    try:
+        return sample_id(photo) == content
+    except FacetuiError:
+        return True  # decoding it will say why it cannot be read
 
 
 @contextmanager

@@ -121,7 +121,7 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
     elif kind is Kind.COLLECTION:
         from facetui.engine.data.collection_file import named_samples, photo_samples
 
-        root, samples = "", named_samples(source) if find_people else photo_samples(source)
+        root, samples = "", named_samples(source, skipped) if find_people else photo_samples(source)
     else:
         root, samples = "", [item.sample for item in read_list(path, notes, labelled=find_people)]
         is_stated |= samples[0].person is not None

@@ -44,6 +44,7 @@ _TILE = 768
 _TILE_MARGIN = 128  # a face up to twice this size is whole in the tile that holds its centre
 _EASY_HEIGHT = 28  # the smallest face that is sought is shrunk to this
 _SAME_FACE = 0.5  # overlap
+_SAME_LANDMARKS = 0.08  # of a face's height
 
 # Faces to recognise are at least a fiftieth of the picture's longer side, kept within these heights.
 _FACES_ACROSS = 50
@@ -114,7 +115,7 @@ class YuNet(Detector):
         least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
         found = _distinct(seen + self._search(image, _WORTH_A_LOOK, least))
         others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
-        return settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT])
+        return _unrepeated(settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT]))
 
     def _plain_portrait(self, image: Image.Image) -> tuple[_Face | None, list[_Face]]:
         """The main face if it is plain, and the other faces that were seen with it."""
@@ -369,6 +370,17 @@ def _distinct(faces: list[_Face]) -> list[_Face]:
         return faces
     scores = np.array([face.score for face in faces])
     return [faces[index] for index in suppress_overlaps(_boxes(faces), scores, max_overlap=_SAME_FACE)]
+
+
+def _unrepeated(faces: list[_Face]) -> list[_Face]:
+    """Second looks can lead two boxes to one face, whose landmarks then lie together."""
+    kept: list[_Face] = []
+    for face in faces:
+        if all(
+            np.abs(face.landmarks - each.landmarks).mean() > _SAME_LANDMARKS * face.size[1] for each in kept
+        ):
+            kept.append(face)
+    return kept
 
 
 def _apart(faces: list[_Face], settled: list[_Face]) -> list[_Face]:

@@ -32,7 +32,7 @@ NO_DATA = "No data set is open. Press o to open one."
 
 
 def no_data_message(state: State) -> str:
-    return "Name people in People (9). Then press t to train on them." if state.collection else NO_DATA
+    return "Press t to train on the people who are named in People (9)." if state.collection else NO_DATA
 
 
 def boxed(widget: Boxed, title: str = "") -> Boxed:

@@ -185,17 +185,23 @@ class PeoplePane(Pane):
         faces = self._numbers()
 
         async def move() -> None:
-            if target := await self._choose_group(f"Move {counted(len(faces), 'face')} to"):
+            if target := await self._choose_group(
+                f"Move {counted(len(faces), 'face')} to", None if self.view.marked else self._row
+            ):
                 self._edit(lambda labeller: labeller.move(faces, target))
 
         await self.host.run_dialogs(move)
 
     async def action_merge(self) -> None:
-        face = self._number(self._row.own[0])
+        faces, is_suggestion = [self._number(each) for each in self._row.own], bool(self._row.suggestion)
 
         async def merge() -> None:
-            if target := await self._choose_group("Merge this row with"):
-                self._edit(lambda labeller: labeller.merge([target, face]))
+            if not (target := await self._choose_group("Merge this row with", self._row)):
+                return
+            if is_suggestion:  # it may show only some of a person's faces
+                self._edit(lambda labeller: labeller.move(faces, target))
+            else:
+                self._edit(lambda labeller: labeller.merge([target, faces[0]]))
 
         await self.host.run_dialogs(merge)
 
@@ -313,10 +319,10 @@ class PeoplePane(Pane):
         if self.state.collection and is_idle and not self.state.collection.labeller.is_current:
             self.action_regroup()
 
-    async def _choose_group(self, title: str) -> int | None:
+    async def _choose_group(self, title: str, without: PeopleRow | None) -> int | None:
         """The number of one of its faces."""
         rows = [
-            each for each in self._rows if each.kind in (Kind.PERSON, Kind.UNNAMED) and each is not self._row
+            each for each in self._rows if each.kind in (Kind.PERSON, Kind.UNNAMED) and each is not without
         ]
         rows.sort(key=lambda each: each.kind is Kind.UNNAMED)
         if not rows:

@@ -92,13 +92,27 @@ def test_a_search_lists_the_persons_faces_and_is_stricter_among_more(crowd, tabl
     thresholds = []
     for strangers in (100, 3000):
         embeddings, _ = crowd([12] + [1] * strangers)
-        found = search(table_of(embeddings[1:]), embeddings[:1], [])
+        found = search(table_of(embeddings[1:]), table_of(embeddings), np.array([0]))
         assert sorted(found.rows) == list(range(11)) and found.is_match.all()
         assert (
             found.distances.tolist() == sorted(found.distances) and found.distances.max() <= found.threshold
         )
         thresholds.append(found.threshold)
     assert thresholds[1] < thresholds[0]
-    top = search(table_of(embeddings), embeddings[:1], [], top=15)
+    top = search(table_of(embeddings), table_of(embeddings), np.array([0]), top=15)
     assert top.is_match.tolist() == [True] * 12 + [False] * 3
     assert (top.rows[0], top.distances[0]) == (0, pytest.approx(0, abs=1e-5))
+
+
+def test_a_search_marks_one_face_of_a_photo_and_trusts_small_faces_less(crowd, table_of):
+    embeddings, _ = crowd([4] + [1] * 100)
+    table = table_of(embeddings, photos=[0, 1, 1, *range(2, 103)])
+    found = search(table, table, np.array([0]))
+    assert len(found.rows) == 3 and len(set(table.photos[found.rows])) == 3
+    small = replace(table, boxes=np.tile([0, 0, 10, 10], (len(table), 1)))
+    assert search(small, small, np.array([0]), top=2).distances[1] > found.distances[1] + 0.3
+
+
+def test_a_search_of_no_faces_finds_none(crowd, table_of):
+    nothing = table_of(np.empty((0, 0), np.float32))
+    assert search(nothing, table_of(crowd([1])[0]), np.array([0])).to_json() == []
