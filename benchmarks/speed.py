@@ -31,6 +31,7 @@ def measure(data: Path) -> Iterator[Row]:
         yield from _large_face_space(data, folder)
         yield from _start_up(folder)
     yield from _sweeps(data)
+    yield from _break_downs(data)
     yield from _small_face_space()
     yield _network()
     yield _error_rates()
@@ -104,6 +105,15 @@ def _sweeps(data: Path) -> Iterator[Row]:
             rounds=3,
         )
         yield f"`sweep` over 1 to 100 components of {name}; `evaluate` at 100", dearer(*times), "at most 2x"
+
+
+def _break_downs(data: Path) -> Iterator[Row]:
+    named = ("--person", r"(?P<person>yaleB\d+)_P00A[+-](?P<azimuth>\d+)", "--per-person", 5)
+    evaluate = partial(python, *FACETUI, "evaluate", data / "yaleb", *named, "--brief")
+    attributes = ("azimuth", "sharpness", "yaw")
+    plain, *times = medians(evaluate, *(partial(evaluate, "--by", each) for each in attributes), rounds=3)
+    for attribute, time in zip(attributes, times, strict=True):
+        yield f"`evaluate` on yaleb, `--by {attribute}`; without", dearer(time, plain), "at most 1.2x"
 
 
 def _small_face_space() -> Iterator[Row]:

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
     from facetui.api.detection import detect
     from facetui.api.experiments import dataset, evaluate, save_report, save_scores, scores, sweep
+    from facetui.api.figures import save_figures
     from facetui.api.heaps import cluster, find
     from facetui.api.inspection import eigenfaces, explain, morph, reconstruct
     from facetui.api.labelling import label
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.detection": "detect",
     "api.experiments": "dataset evaluate save_report save_scores scores sweep",
+    "api.figures": "save_figures",
     "api.heaps": "cluster find",
     "api.inspection": "eigenfaces explain morph reconstruct",
     "api.labelling": "label",
@@ -60,6 +62,7 @@ __all__ = [
     "recognize",
     "reconstruct",
     "save",
+    "save_figures",
     "save_report",
     "save_scores",
     "scan",

@@ -20,6 +20,7 @@ from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.remembering import shared_memories
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
+from facetui.engine.evaluation.degradations import parse_degradations
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
@@ -167,6 +168,16 @@ class OpenDataset:
         if self.has_own_pairs:
             raise FacetuiError(f"{self.name} holds pairs and names nobody, so a model cannot be tested on it")
         return self._experiment.check(model, progress).results[0]
+
+    @own_threads()
+    def degraded(
+        self, request: str, model: Model | None = None, progress: Progress = silent
+    ) -> list[Evaluation]:
+        """As `evaluate`, or `test` of a `model`; and then again at each level of `--degrade`."""
+        degradations = parse_degradations(request)
+        if model:
+            return self._experiment.check(model, progress, degradations).results
+        return self._experiment.run_degraded(self.recipe, degradations, progress)
 
     @own_threads()
     def sweep(self, recipes: Sequence[Recipe], counts: Sequence[int], progress: Progress = silent) -> Sweep:

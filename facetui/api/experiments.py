@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from facetui.api.arguments import Names, Notice, Pictures, labelled, model_of, tell, warn
+from facetui.api.ready_made import ReadyMade
+from facetui.api.results import Results, checked_requests
 from facetui.engine.collection.audit import Audit, audit
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.errors import FacetuiError
@@ -12,8 +14,12 @@ from facetui.engine.core.files import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import alternatives
 from facetui.engine.core.threads import own_threads
+from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.pair_sets import open_pair_set
+from facetui.engine.evaluation.attributes import require_attribute
 from facetui.engine.evaluation.comparison import Comparison
+from facetui.engine.evaluation.conditions import parse_conditions
+from facetui.engine.evaluation.degradations import parse_degradations
 from facetui.engine.evaluation.experiment import Experiment
 from facetui.engine.evaluation.export import write_scores
 from facetui.engine.evaluation.picture_set import PictureSet
@@ -55,27 +61,42 @@ def evaluate(
     names: Names | None = None,
     *,
     model: Model | StrPath | None = None,
+    by: str | Sequence[str] | None = None,
+    quality: str | None = None,
+    degrade: str | Sequence[str] | None = None,
     test_names: Names | None = None,
     person: str | None = None,
     progress: Progress = silent,
     notice: Notice = warn,
     **options: Any,
-) -> Comparison:
+) -> Results:
     """Train and test by a protocol, or test a finished `model`.
 
     Further keywords are the protocol's and the recipe's options. A list of values gives a result for each.
     """
-    if model is not None and (given := [name for name, value in options.items() if value is not None]):
+    given = [name for name, value in options.items() if value is not None and name != "closed_set"]
+    if model is not None and given:
         flag = given[0].replace("_", "-")
         raise FacetuiError(f"--model is tested as it is, on all the pictures given; leave out --{flag}")
-    experiment, recipes = plan(pictures, names, test_names, person, options)
+    degradations = parse_degradations(degrade or ())
+    ready_made = ReadyMade.take(pictures, options)
+    if degradations and ready_made.is_all:
+        raise FacetuiError("ready-made embeddings cannot be degraded; give the model itself as --method")
+    experiment, recipes = plan(pictures, names, test_names, person, options, ready_made.dataset)
     if model and experiment.protocol.pairs:
         raise FacetuiError(f"{pictures} holds pairs and names nobody; leave out --model")
-    comparison = (
-        experiment.check(model_of(model), progress) if model else experiment.compare(recipes, progress)
-    )
+    requests = checked_requests(by or (), quality, experiment.attribute_names)
+    for conditions in filter(None, (experiment.protocol.enroll_where, experiment.protocol.test_where)):
+        for each in parse_conditions(conditions):
+            require_attribute(each.attribute, experiment.attribute_names)
+
+    if model:
+        comparison = experiment.check(model_of(model), progress, degradations)
+    else:
+        first, recipes = recipes[0], [] if ready_made.is_all else recipes
+        comparison = experiment.compare(recipes, progress, degradations, ready_made.embeddings, first)
     tell(notice, comparison.skipped, comparison.doubts)
-    return comparison
+    return Results.of(comparison, requests, quality)
 
 
 @own_threads()
@@ -107,14 +128,16 @@ def scores(
     histogram: bool | None = None,
     threshold: float | None = None,
     seed: int = 0,
+    by: str | Sequence[str] | None = None,
+    quality: str | None = None,
     progress: Progress = silent,
     **protocol: Any,
-) -> Comparison:
+) -> Results:
     """The same results for another system's score files, or its embeddings split by a protocol."""
     from facetui.engine.evaluation.external import evaluate_files
 
     checked = Recipe(seed=seed, threshold=threshold)
-    return evaluate_files(
+    comparison = evaluate_files(
         [files] if isinstance(files, str | os.PathLike) else list(files),
         Protocol.of(protocol),
         seed=checked.seed,
@@ -123,6 +146,8 @@ def scores(
         threshold=checked.threshold,
         progress=progress,
     )
+    known = comparison.results[0].catalogue.attributes.names
+    return Results.of(comparison, checked_requests(by or (), quality, known), quality)
 
 
 def save_report(
@@ -141,10 +166,11 @@ def save_report(
         origin, recipes = result.origin, [curve.recipe for curve in result.curves]
         document = report.sweep_report(result)
     else:
-        origin, recipes = result.results[0].origin, [each.recipe for each in result.results if each.recipe]
-        document = report.comparison_summary(result) + report.comparison_report(
-            result, report.FULL, thresholds
+        origin, recipes = (
+            result.results[0].origin,
+            [each.recipe for each in result.as_they_are if each.recipe],
         )
+        document = report.full_report(result, thresholds)
     save_webpage(f"facetui: {origin.data}", document + report.recipes_in_full(recipes), path)
 
 
@@ -152,7 +178,7 @@ def save_scores(result: Comparison | Evaluation, path: StrPath) -> None:
     """Write one system's trials in bob's CSV form."""
     first, *others = result.results if isinstance(result, Comparison) else [result]
     if others:
-        raise FacetuiError("--save-scores writes one system's trials; run one recipe at a time")
+        raise FacetuiError("--save-scores writes one system's trials; run one recipe at a time, not degraded")
     write_scores(first, path)
 
 
@@ -162,7 +188,9 @@ def plan(
     test_names: Names | None,
     person: str | None,
     options: dict[str, Any],
+    opened: Dataset | None = None,
 ) -> tuple[Experiment, list[Recipe]]:
+    """`opened` is the data set of `pictures`, if the caller has it."""
     given = {each.name: options.pop(each.name) for each in Protocol.options() if each.name in options}
     test = None if given.get("test") is None else labelled(given["test"], test_names, person)
     paired = open_pair_set(pictures) if names is None and isinstance(pictures, str | os.PathLike) else None
@@ -175,4 +203,6 @@ def plan(
         raise FacetuiError(
             "several seeds would share one split, and only the network is random; use --repeats"
         )
-    return Experiment(paired or labelled(pictures, names, person), protocol, test, recipes[0].seed), recipes
+    return Experiment(
+        opened or paired or labelled(pictures, names, person), protocol, test, recipes[0].seed
+    ), recipes

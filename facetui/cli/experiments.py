@@ -25,13 +25,19 @@ if TYPE_CHECKING:
     from facetui.render.document import Document
 
 _OF_NETWORKS = ("input_size", "channels", "scaling", "align", "keywords", "provider")
+_TABLES_NEED = {"groups": "by", "group_ratios": "by", "conditions": "by", "reject": "quality"}
 _report = click.option("--report", type=PATH, metavar="FILE", help="Also write one self-contained HTML file.")
 
 
 def _reported(measure: Command) -> Command:
     """Makes a command of a function that returns a Comparison, with the options for what becomes of it."""
 
+    @click.option(
+        "--by", multiple=True, metavar="ATTRIBUTE", help="Break the errors down; 'yaw:15,45' makes ranges."
+    )
+    @click.option("--quality", metavar="ATTRIBUTE", help="Plot the errors left as the poorest are rejected.")
     @_report
+    @click.option("--figures", type=PATH, metavar="DIR", help="Also write plots and tables for a paper.")
     @click.option(
         "--save-scores", type=PATH, metavar="FILE", help="Also write every trial, in bob's CSV form."
     )
@@ -42,13 +48,15 @@ def _reported(measure: Command) -> Command:
         "--table",
         metavar="NAME",
         help="Print this table as CSV: summary, cmc, people, confusion, confused, misses, probes, open_set, "
-        "sweep, closest_impostors, farthest_genuine, folds or learning.",
+        "sweep, closest_impostors, farthest_genuine, groups, group_ratios, conditions, reject, "
+        "folds or learning.",
     )
     @with_output
     @wraps(measure)
     def command(
         out: Output,
         report: str | None,
+        figures: str | None,
         save_scores: str | None,
         require: tuple[str, ...],
         thresholds: str | None,
@@ -67,20 +75,25 @@ def _reported(measure: Command) -> Command:
         for output, kind in ((report, OutputKind.REPORT), (save_scores, OutputKind.SCORES)):
             if output is not None:
                 check_output(output, kind, inputs)
+        if figures is not None:
+            from facetui.api.figures import check_figures
+
+            check_figures(figures)
+        if table in _TABLES_NEED and not arguments[_TABLES_NEED[table]]:
+            raise FacetuiError(f"--table {table} needs --{_TABLES_NEED[table]} ATTRIBUTE")
 
         comparison: Comparison = measure(out, **given(arguments))
         misses = [miss for bar in bars for result in comparison.results if (miss := bar.shortfall(result))]
 
         def document() -> "Document":
-            from facetui.render.report import comparison_report, comparison_summary
+            from facetui.render.report import terminal_report
 
-            # The summary comes last, where a scrolling terminal leaves it in view.
-            return ([] if brief else comparison_report(comparison, thresholds=steps)) + comparison_summary(
-                comparison
-            )
+            return terminal_report(comparison, brief, steps)
 
         if report:
             facetui.save_report(comparison, report, steps)
+        if figures:
+            facetui.save_figures(comparison, figures, notice=out.notice)
         if save_scores:
             facetui.save_scores(comparison, save_scores)
         if table and out.format == "text":
@@ -93,7 +106,7 @@ def _reported(measure: Command) -> Command:
         if out.format != "text":
             for note in comparison.notes:
                 out.notice(note)
-        for line in [f"saved {path}" for path in (report, save_scores) if path] + misses:
+        for line in [f"saved {path}" for path in (report, figures, save_scores) if path] + misses:
             out.say(line)
         return 1 if misses else 0
 
@@ -105,6 +118,13 @@ def _reported(measure: Command) -> Command:
 @settings_options(Protocol)
 @settings_options(Recipe)
 @click.option("--model", type=PATH, metavar="MODEL", help="Test this model as it is, and train nothing.")
+@click.option(
+    "--degrade",
+    multiple=True,
+    metavar="KIND[:LEVEL,...]",
+    help="Also test on worse pictures: blur, resolution, jpeg, noise, darkness, rotation, cover-eyes, "
+    "cover-mouth or hide-face.",
+)
 @person_option
 @_reported
 def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any) -> "Comparison":
@@ -112,11 +132,13 @@ def evaluate(out: Output, dataset: str, model: str | None = None, **options: Any
 
     With no protocol, half of each person's pictures are enrolled and the rest tested. A recipe option takes
     a list; each combination is run on the same splits. DATASET may also be a .bin pack or a table of pairs.
+    A method may be FILE.npz, which holds ready-made embeddings of these pictures.
 
     \b
     Examples:
       facetui evaluate @sample --folds 5 --strangers 5 --report report.html
       facetui evaluate @sample --method ssd,network --mask off,on --brief
+      facetui evaluate @sample --by brightness --degrade blur:2,4 --brief
       facetui evaluate @sample --per-person 3 --require 'rank1>=0.95' --format json
     """
     loaded = None

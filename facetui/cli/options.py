@@ -91,7 +91,7 @@ def settings_options(
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+    return {name: value for name, value in options.items() if value is not None and value != ()}
 
 
 def _as_click(option: Option) -> Decorator:
@@ -104,6 +104,7 @@ def _as_click(option: Option) -> Decorator:
     listed = f" Choices: {', '.join(choices)}." if is_long and choices else ""
     return click.option(
         option.flag,
+        multiple=option.kind.repeats,
         type=PATH if option.kind.metavar in ("DATASET", "FILE") else str,
         metavar="NAME" if is_long else option.kind.metavar,
         help=f"{option.help.removesuffix('.')}{scope}.{listed}{default}",

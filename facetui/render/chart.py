@@ -24,6 +24,11 @@ class Axis:
     scale: Literal["linear", "log", "probit"] = "linear"
     percent: bool = False
     limits: tuple[float, float] | None = None
+    names: tuple[str, ...] = ()  # of the places 0, 1, 2..., on an axis of categories
+
+    @classmethod
+    def of_categories(cls, label: str, names: Sequence[str]) -> "Axis":
+        return cls(label, limits=(-0.4, len(names) - 0.6), names=tuple(names))
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,7 @@ class Series:
     x: ArrayLike
     y: ArrayLike
     style: Literal["line", "bars", "points"] = "line"
+    intervals: ArrayLike | None = None  # (points, 2): each y's low and high, for a paper's error bars
 
     def values(self) -> tuple[Floats, Floats]:
         """x and y as arrays, (points,) each."""

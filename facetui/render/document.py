@@ -33,6 +33,8 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     more: int = 0  # rows left out
+    name: str = ""  # for its files, where the title will not do
+    footnote: str = ""  # for its files, which lack the report's remarks
 
 
 class Portrait(NamedTuple):

@@ -1,6 +1,6 @@
 """Numbers as people read them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from facetui.engine.evaluation.titles import NOT_RATES
@@ -51,6 +51,17 @@ def with_interval(summary: Mapping[str, Any], key: str) -> str:
     interval = summary["intervals"].get(key)
     spread = f" ({percent(interval[0]).rstrip('%')} to {percent(interval[1])})" if interval else ""
     return percent(summary.get(key)) + spread
+
+
+def rate_and_interval(rate: float | None, interval: Sequence[float] | None) -> str:
+    """Short enough for a table's cell."""
+    spread = f" ({percent(interval[0]).rstrip('%')}-{percent(interval[1])})" if interval else ""
+    return percent(rate) + spread
+
+
+def mean_and_error(summary: Mapping[str, Any]) -> str:
+    """The folds' pair accuracy, as papers print it."""
+    return f"{100 * summary['pair_accuracy']:.2f} ± {100 * summary['pair_accuracy_error']:.2f}%"
 
 
 def short_path(path: str) -> str:

@@ -118,6 +118,10 @@ class TerminalPlot:
             if series.style == "points":  # a break after every point
                 across, up = (np.stack([places, places * np.nan], axis=1).ravel() for places in (across, up))
             rows, columns = canvas.line(across, up, glyph, ink)
+            if x.axis.names:  # each category has a marker
+                known = [each for each in zip(across, up, strict=True) if not np.isnan(each).any()]
+                markers += [(canvas.column(place), canvas.row(height), glyph, ink) for place, height in known]
+                continue
             chosen = np.argsort(columns, kind="stable")
             if series.style == "line" and len(chosen) > 1:
                 # A few to a curve, staggered so that curves which coincide all show.

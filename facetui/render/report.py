@@ -1,21 +1,26 @@
 """The report of an evaluation, or of several side by side."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 from facetui.engine.core.arrays import Floats
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.rankings import STRANGERS, Rankings
 from facetui.engine.evaluation.rates import Point, Rates
-from facetui.engine.evaluation.result import FP_RATES, STRANGER_RATES, Evaluation, Origin
+from facetui.engine.evaluation.result import FP_RATES, STRANGER_RATES, Evaluation
 from facetui.engine.evaluation.sweep import Sweep
 from facetui.engine.evaluation.tables import Detail, axis_name, sweep_curve
 from facetui.engine.evaluation.trials import Trial
 from facetui.engine.recognition.recipe import Recipe
 from facetui.engine.recognition.verdicts import Verdict
 from facetui.render import curves, figures
+from facetui.render.chart import Plot
 from facetui.render.document import Document, Facts, Heading, Matrix, Portrait, Portraits, Remark, Table, Tone
-from facetui.render.figures import TITLES, counted, percent, short_path, with_interval
+from facetui.render.figures import percent, short_path
+from facetui.render.groups import groups_report
+from facetui.render.robustness import robustness_report
+from facetui.render.summary import comparison_summary, origin_facts
 
 
 class Length(NamedTuple):
@@ -30,45 +35,74 @@ BRIEF = Length(rows=8, faces=2, matrix=80)
 FULL = Length(rows=500, faces=12, matrix=120)
 
 
+def terminal_report(
+    comparison: Comparison, is_brief: bool = False, thresholds: Floats | None = None
+) -> Document:
+    """The summary comes last, where a scrolling terminal leaves it in view."""
+    if is_brief:
+        return [*_without_drawings(studies(comparison)), *comparison_summary(comparison)]
+    return [
+        *comparison_report(comparison, BRIEF, thresholds),
+        *studies(comparison),
+        *comparison_summary(comparison),
+    ]
+
+
+def full_report(comparison: Comparison, thresholds: Floats | None = None) -> Document:
+    return [*overview(comparison), *_each_in_detail(comparison, FULL, thresholds)]
+
+
+def overview(comparison: Comparison) -> Document:
+    """Everything that puts the results side by side."""
+    return [*comparison_summary(comparison), *studies(comparison), *shared_curves(comparison)]
+
+
+def studies(comparison: Comparison) -> Document:
+    """What --by, --quality and --degrade asked for."""
+    return [*groups_report(comparison.as_they_are), *robustness_report(comparison.results)]
+
+
 def comparison_report(
     comparison: Comparison, length: Length = BRIEF, thresholds: Floats | None = None
 ) -> Document:
     """The details behind `comparison_summary`."""
-    results = comparison.results
+    return [*_each_in_detail(comparison, length, thresholds), *shared_curves(comparison)]
+
+
+def details(
+    result: Evaluation, length: Length, thresholds: Floats | None = None, prefix: str = ""
+) -> Document:
     blocks: Document = []
-    for result in results:
-        prefix = f"{result.label}: " if results[1:] else ""
-        if result.rankings is not None:
-            blocks += [Heading(prefix + "Identification"), *_identification(result, result.rankings, length)]
-        if rates := result.trials.rates:
-            blocks += [Heading(prefix + "Verification"), *_verification(result, rates, length, thresholds)]
-        if result.model and result.model.curve:
-            blocks.append(curves.learning(result.model.curve))
-    plots = (curves.cmc(results), curves.open_set(results), curves.roc(results), curves.det(results))
-    if drawn := [plot for plot in plots if plot.series]:
-        blocks += [Heading("Curves"), *drawn]
+    if result.rankings is not None:
+        blocks += [Heading(prefix + "Identification"), *_identification(result, result.rankings, length)]
+    if rates := result.trials.rates:
+        blocks += [Heading(prefix + "Verification"), *_verification(result, rates, length, thresholds)]
+    if result.model and result.model.curve:
+        blocks.append(curves.learning(result.model.curve))
     return blocks
 
 
-def comparison_summary(comparison: Comparison) -> Document:
-    results = comparison.results
-    summaries = [result.summary() for result in results]
-    blocks: Document = [Heading("Summary")]
-    for origin in dict.fromkeys(result.origin for result in results):
-        blocks.append(origin_facts(origin))
-    for setting in dict.fromkeys(result.pairs.setting for result in results if result.pairs):
-        blocks.append(Facts([("setting", setting)]))
-    blocks.append(_side_by_side(summaries) if results[1:] else _headline(results[0], summaries[0]))
-    for contest in comparison.contests:
-        verdict = "is really better than" if contest.is_significant else "is not shown to be better than"
-        lead = f"{100 * contest.lead:+.1f} points, p = {contest.p_value:.2g}"
-        tone: Tone = "good" if contest.is_significant else ""
-        blocks.append(Remark(f"{contest.best} {verdict} {contest.other} ({lead})", tone))
-    notes = dict.fromkeys(comparison.notes)
-    for count, what in ((len(comparison.skipped), "skipped"), (len(comparison.doubts), "in doubt")):
-        if count:
-            notes[f"{counted(count, 'picture')} {what}; `facetui dataset` lists why"] = None
-    return blocks + [Remark(note, "doubt") for note in notes]
+def _without_drawings(document: Document) -> Document:
+    """Nor a heading that is left with nothing under it."""
+    blocks = [block for block in document if not isinstance(block, Plot | Portraits)]
+    following = pairwise([*blocks, Heading("")])
+    return [
+        block for block, after in following if not (isinstance(block, Heading) and isinstance(after, Heading))
+    ]
+
+
+def _each_in_detail(comparison: Comparison, length: Length, thresholds: Floats | None) -> Document:
+    results, blocks = comparison.as_they_are, []
+    for result in results:
+        blocks += details(result, length, thresholds, f"{result.label}: " if results[1:] else "")
+    return blocks
+
+
+def shared_curves(comparison: Comparison) -> Document:
+    results = comparison.as_they_are
+    plots = (curves.cmc(results), curves.open_set(results), curves.roc(results), curves.det(results))
+    drawn = [plot for plot in plots if plot.series]
+    return [Heading("Curves"), *drawn] if drawn else []
 
 
 def recipes_in_full(recipes: Sequence[Recipe]) -> Document:
@@ -100,16 +134,6 @@ def sweep_report(sweep: Sweep) -> Document:
     ]
 
 
-def origin_facts(origin: Origin) -> Facts:
-    seed = "" if origin.seed is None else f", seed {origin.seed}"
-    return Facts(
-        [
-            ("data", f"{origin.data} (fingerprint {origin.fingerprint}, facetui {origin.version})"),
-            ("protocol", origin.protocol + seed),
-        ]
-    )
-
-
 def confusion_matrix(result: Evaluation, found: Rankings) -> Matrix:
     rows, columns = found.confusion_axes()
     row_of, column_of = ({label: n for n, label in enumerate(axis)} for axis in (rows, columns))
@@ -123,48 +147,6 @@ def confusion_matrix(result: Evaluation, found: Rankings) -> Matrix:
             place for (truth, said), place in cells.items() if truth == said or truth == STRANGERS < said < 0
         ),
     )
-
-
-def _headline(result: Evaluation, summary: dict[str, Any]) -> Facts:
-    counts = summary["counts"]
-    trials = f"{counts['genuine']:,} genuine and {counts['impostor']:,} impostor"
-    if "probes" in counts:
-        trials += f", from {counted(counts['probes'], 'probe')}"
-    rows = [("recipe" if result.recipe else "system", result.label), ("trials", trials)]
-    rows += [
-        (title, with_interval(summary, key)) for key, title in TITLES.items() if summary.get(key) is not None
-    ]
-    if result.query_seconds is not None:
-        training = (
-            "" if result.train_seconds is None else f"{figures.duration(result.train_seconds)} to train, "
-        )
-        rows.append(("time", f"{training}{figures.duration(result.query_seconds)} a face"))
-    if summary["intervals"]:
-        rows.append(("", "ranges are 95% intervals over people"))
-    return Facts(rows)
-
-
-def _side_by_side(summaries: Sequence[dict[str, Any]]) -> Table:
-    def present(*keys: str) -> list[str]:
-        return [key for key in keys if any(each.get(key) is not None for each in summaries)]
-
-    main, rates = (
-        present("rank1", "pair_accuracy"),
-        present("pair_accuracy_error", "accuracy", "precision", "eer"),
-    )
-    times = present("train_seconds", "query_seconds")
-    columns = [f"{TITLES[key]} (95%)" for key in main] + [TITLES[key] for key in rates]
-    columns += [key.removesuffix("_seconds") for key in times]
-    rows = [
-        [
-            each["label"],
-            *(with_interval(each, key).replace(" to ", "-") for key in main),
-            *(percent(each.get(key)) for key in rates),
-            *(figures.duration(each[key]) for key in times),
-        ]
-        for each in summaries
-    ]
-    return Table("", ["method", *(f">{column}" for column in columns)], rows)
 
 
 def _listed(title: str, columns: list[str], rows: list[list[str]], total: int) -> Document:
@@ -254,7 +236,12 @@ def _verification(result: Evaluation, rates: Rates, length: Length, thresholds: 
     blocks: Document = [
         curves.error_rates(trials, rates, None, sweep_curve(result, Detail(thresholds, complete=False))),
         curves.histograms(trials, rates),
-        Table(title, ["operating point", ">threshold", ">false positives", ">false negatives"], rows),
+        Table(
+            title,
+            ["operating point", ">threshold", ">false positives", ">false negatives"],
+            rows,
+            name="operating points",
+        ),
     ]
     if result.pairs:
         folds = enumerate(zip(result.pairs.accuracies, result.pairs.thresholds, strict=True), 1)

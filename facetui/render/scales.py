@@ -39,6 +39,8 @@ class Scale:
 
     def ticks(self, room: Callable[[str], float]) -> list[Tick]:
         """As many round values as fit, in order, if each label needs the share `room(label)` of the axis."""
+        if self.axis.names:
+            return self._thinned([*map(float, range(len(self.axis.names)))], room)
         if self.axis.scale == "probit":
             ticks = self._thinned(list(_PROBIT_TICKS), room)
         elif self.axis.scale == "log":
@@ -85,6 +87,8 @@ class Scale:
         ]
 
     def _label(self, value: float) -> str:
+        if self.axis.names:
+            return self.axis.names[round(value)]
         # Enough digits to tell apart values that differ by a tenth of the range.
         digits = 3 + max(math.ceil(math.log10(max(-self.low, self.high) / (self.high - self.low))), 0)
         value = float(f"{value:.{digits}g}")

@@ -29,6 +29,7 @@ _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --good: #1a9c5b; --bad: #d9434a; --doubt: #b87a00; }
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 74rem; margin: 2rem auto; padding: 0 1rem; }
 h2 { border-bottom: 1px solid var(--line); margin-top: 2.2rem; }
+nav ol { columns: 20rem; }
 h3 { font-size: 1rem; margin: 1.4rem 0 .4rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .15rem .9rem .15rem 0; text-align: left; vertical-align: top; }
@@ -57,11 +58,27 @@ def save_webpage(title: str, document: Document, path: StrPath) -> None:
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
         f"<title>{_text(title)}</title><style>{_STYLE}</style>"
     )
-    body = "\n".join([f"<h1>{_text(title)}</h1>", *map(_block, document)])
+    body = "\n".join([f"<h1>{_text(title)}</h1>", *_with_contents(document)])
     with replacing(path, OutputKind.REPORT) as stream:
         stream.write(
             f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n{body}\n</body></html>\n'.encode()
         )
+
+
+def fragment(document: Document) -> str:
+    """HTML for a page that has its own style, such as a notebook."""
+    return "\n".join(map(_block, document))
+
+
+def _with_contents(document: Document) -> list[str]:
+    links: list[str] = []
+    blocks = []
+    for block in document:
+        if isinstance(block, Heading):
+            links.append(f'<li><a href="#part-{len(links) + 1}">{_text(block.text)}</a></li>')
+            blocks.append(f'<a id="part-{len(links)}"></a>')
+        blocks.append(_block(block))
+    return [f"<nav><ol>{''.join(links)}</ol></nav>", *blocks] if len(links) > 2 else blocks
 
 
 def _text(text: str) -> str:

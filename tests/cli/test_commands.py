@@ -188,7 +188,7 @@ def test_names_stay_text_everywhere(command, sample_folder, tmp_path):
         assert "\x1b" not in text
     page = (tmp_path / "r.html").read_text()
     assert "&lt;b&gt;&amp;" in page
-    assert not re.search(r"<b>&(?!lt)|\x1b|<script|(src|href)=\"(?!data:)", page)
+    assert not re.search(r"<b>&(?!lt)|\x1b|<script|(src|href)=\"(?!data:|#part-)", page)
     for text in (command("info", model, "--format", "csv").out, (tmp_path / "s.csv").read_text()):
         cells = {cell for row in csv.reader(io.StringIO(text)) for cell in row}
         assert "'=1+1" in cells

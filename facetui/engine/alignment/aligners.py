@@ -1,5 +1,6 @@
 """From a picture to its faces: whole if it is a face crop, else cut out of the photo."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
@@ -16,6 +17,7 @@ from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection, main_face_is_clear
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.registry import open_detector
+from facetui.engine.detection.similarity import yaw_degrees
 
 _DETAIL = 64  # pixels across a face, under which a JPEG that was decoded small is decoded again
 _MOST_PIXELS = 50e6  # in that second decoding
@@ -43,6 +45,7 @@ class Face(NamedTuple):
     detected: bool = False  # a detector has found it to be a face
     in_colour: Pixels | None = None  # (height, width, 3), if a `ColourFormat` was asked for
     overlap: Overlap = WHOLE  # less than that if the picture lacks part of what the gallery's crops show
+    yaw: float = math.nan  # if its landmarks were found
 
 
 class Opened(NamedTuple):
@@ -133,7 +136,9 @@ class Aligner:
         from facetui.engine.alignment.landmarks import align
 
         in_colour = align(image, found[0].landmarks if found else None, colour.size)
-        return face._replace(in_colour=in_colour, detected=bool(found))
+        return face._replace(
+            in_colour=in_colour, detected=bool(found), yaw=_yaw_of(found[0] if found else None)
+        )
 
     def cut(
         self, picture: Decoded, found: Detection, colour: ColourFormat | None = None, is_main: bool = False
@@ -157,6 +162,7 @@ class Aligner:
             is_main,
             detected=True,
             in_colour=in_colour,
+            yaw=_yaw_of(found),
         )
 
     def _in_grey(self, image: Image.Image, found: Detection, in_colour: Pixels | None) -> Pixels:
@@ -238,6 +244,10 @@ class EmbeddingAligner(PhotoAligner):
         if in_colour is None:
             return super()._in_grey(image, found, in_colour)
         return np.asarray(Image.fromarray(in_colour).resize(self.size, Image.Resampling.NEAREST).convert("L"))
+
+
+def _yaw_of(found: Detection | None) -> float:
+    return math.nan if found is None or found.landmarks is None else yaw_degrees(found.landmarks)
 
 
 def _decoded_larger(opened: Opened) -> Decoded | None:

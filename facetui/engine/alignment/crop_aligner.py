@@ -248,7 +248,7 @@ class CropAligner(Aligner):
             return grey
         found = self.detector.find_to_recognise(picture.image, True) if colour.by_landmarks else None
         face = self.whole(picture, colour, found)
-        return grey._replace(in_colour=face.in_colour, detected=face.detected or grey.detected)
+        return grey._replace(in_colour=face.in_colour, detected=face.detected or grey.detected, yaw=face.yaw)
 
     def _has_the_crops_aspect(self, picture: Decoded) -> bool:
         """Otherwise a look saw it distorted, and may have missed a second face."""

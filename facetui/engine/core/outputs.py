@@ -23,6 +23,7 @@ class OutputKind(Enum):
     COLLECTION = "a facetui collection", "faces", True
     LIST = "a list of faces", "csv", True
     PICTURE = "a picture", None, False
+    FIGURE = "a plot or a table for a paper", None, False
     REPORT = "an HTML report", "html", True
     SCORES = "a CSV file of trials", "csv", False
     DETECTION_SCORE = "a detection score in JSON", "json", False

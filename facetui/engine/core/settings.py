@@ -27,6 +27,7 @@ class Kind(NamedTuple):
     expected: str
     parse: Callable[[str], Any]
     choices: tuple[str, ...] = ()
+    repeats: bool = False  # on the command line, as if its values were joined by commas
 
 
 def _checked(value: T, valid: bool) -> T:

@@ -36,6 +36,7 @@ __all__ = [
     "Dataset",
     "InMemory",
     "Skipped",
+    "in_natural_order",
     "listed_paths",
     "natural_key",
     "open_dataset",
@@ -135,7 +136,7 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
     return Dataset(
         source=given,
         name=given if given == SAMPLE else _own_name(path),
-        samples=_ordered(samples),
+        samples=in_natural_order(samples),
         skipped=tuple(sorted(skipped, key=lambda item: natural_key(item.path))),
         notes=(*dict.fromkeys(notes), *lookalikes(sample.person for sample in samples if sample.person)),
         single=single,
@@ -205,10 +206,10 @@ def _named_as_in_a_folder(listed: list[Sample], notes: list[str]) -> list[Sample
 
 def _renamed(samples: list[Sample], root: str, pattern: str, skipped: list[Skipped]) -> list[Sample]:
     find = person_finder(pattern)
-    named = [
-        Sample(each.path, find(each.path.removeprefix(root).replace(os.sep, "/")), each.attributes)
-        for each in samples
-    ]
+    named = []
+    for each in samples:
+        person, attributes = find(each.path.removeprefix(root).replace(os.sep, "/"))
+        named.append(Sample(each.path, person, {**each.attributes, **attributes}))
     if not any(sample.person for sample in named):
         example = Path(min(sample.path for sample in named)).name
         raise FacetuiError(f"--person {pattern} matches no file's name, such as {example}")
@@ -225,7 +226,7 @@ def _doubts(people: list[str], how: str) -> list[str]:
     return [f"{how} {outcome}; if that is wrong, give each person a folder or choose a --person REGEX"]
 
 
-def _ordered(samples: list[Sample]) -> tuple[Sample, ...]:
+def in_natural_order(samples: list[Sample]) -> tuple[Sample, ...]:
     key = cache(natural_key)  # people, folders and often file names repeat
 
     def position(sample: Sample) -> tuple[str, ...]:

@@ -35,6 +35,7 @@ _VECTORS = (
 _LABELS = ("labels", "label", "people", "persons", "identities", "subjects", "names", "ids", "y", "arr_1")
 _PATHS = ("paths", "path", "image_paths", "files", "filenames", "file_names")
 _HOW = "save it with numpy.savez(file, embeddings=..., labels=...)"
+_LONGEST_ATTRIBUTE = 1024  # bytes
 _BEST_DEFLATE_RATIO = 1032
 
 
@@ -48,6 +49,10 @@ class Embeddings:
     paths: list[str] | None
     has_face: NDArray[np.bool_]  # where it is False, the whole picture was embedded
     method: str | None  # as `facetui embed` records it
+    attributes: dict[str, list[str]]  # the further arrays that have a value for each row
+
+    def attributes_of(self, row: int) -> dict[str, str]:
+        return {name: values[row] for name, values in self.attributes.items()}
 
 
 def holds_embeddings(path: StrPath) -> bool:
@@ -99,7 +104,30 @@ def _contents(name: str, archive: zipfile.ZipFile, size: int, labelled: bool) ->
         )
         has_face = found.astype(bool) if found.shape == (count,) else has_face
     texts = _texts(_array(archive, paths, size), count, "paths") if paths else None
-    return Embeddings(name, values, people, texts, has_face, method)
+    further = [
+        each for key, each in members.items() if each not in (vectors, labels, paths) and key != "face_found"
+    ]
+    attributes = {
+        each.filename.removesuffix(".npy"): column
+        for each in further
+        if (column := _attribute(archive, each, size, count))
+    }
+    return Embeddings(name, values, people, texts, has_face, method, attributes)
+
+
+def _attribute(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int, count: int) -> list[str] | None:
+    """None for a member that is no plain value for each row, such as landmarks or a pickled object."""
+    if not member.filename.endswith(".npy") or member.file_size > _LONGEST_ATTRIBUTE * count + 1024:
+        return None
+    try:
+        values = _array(archive, member, size)
+    except FacetuiError:
+        return None
+    if values.shape not in ((count,), (count, 1)) or values.dtype.kind not in "USuifb":
+        return None
+    return [
+        person_name(os.fsdecode(item) if isinstance(item, bytes) else str(item)) for item in values.ravel()
+    ]
 
 
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> NDArray[Any]:

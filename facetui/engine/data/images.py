@@ -24,7 +24,7 @@ from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.depth import declared_bits, eight_bit_grey, loaded, top_bits
-from facetui.engine.data.samples import Region, Source
+from facetui.engine.data.samples import Altered, Region, Source
 from facetui.engine.data.sources import open_file
 
 _ENOUGH = (800, 800)  # a large JPEG is decoded no larger than it must be to reach this
@@ -67,6 +67,9 @@ def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> 
     """The picture in a file or an array."""
     if isinstance(source, np.ndarray):
         image = from_array(source)
+        return Decoded(image, image.size)
+    if isinstance(source, Altered):
+        image = source.change(open_picture(source.original, None).image)
         return Decoded(image, image.size)
     if isinstance(source, Region):
         return _read_region(source)

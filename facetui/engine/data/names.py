@@ -99,22 +99,26 @@ def guess_person(name: str) -> str | None:
     return next((match[1] for naming in _NAMINGS if (match := naming.match(stem))), stem)
 
 
-def person_finder(pattern: str) -> Callable[[str], str]:
-    """--person as a function from a path to its person, or to "" if it does not match.
+def person_finder(pattern: str) -> Callable[[str], tuple[str, dict[str, str]]]:
+    """--person as a function from a path to its person, which is "" if it does not match, and its attributes.
 
     The pattern is searched for in the file's name, or in the whole path if it has a slash. The person is the
-    group named `person`, else the first group that took part, else the whole match.
+    group named `person`, else the first group that took part, else the whole match. The other named groups
+    are the attributes.
     """
     try:
         regex = re.compile(composed(pattern))
     except (re.error, OverflowError) as error:
         raise FacetuiError(f"--person {pattern} is not a regular expression: {error}") from None
 
-    def find(path: str) -> str:
+    def find(path: str) -> tuple[str, dict[str, str]]:
         match = regex.search(composed(path if "/" in pattern else path.rpartition("/")[2]))
         if not match:
-            return ""
+            return "", {}
         groups = [match["person"]] if "person" in regex.groupindex else match.groups() or [match[0]]
-        return person_name(next(filter(None, groups), ""))
+        attributes = {
+            name: person_name(text) for name, text in match.groupdict("").items() if name != "person"
+        }
+        return person_name(next(filter(None, groups), "")), attributes
 
     return find

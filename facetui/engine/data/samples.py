@@ -1,12 +1,13 @@
 """A sample is a picture with what is known about it. Its source is where its pixels come from."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.paths import resolve
@@ -29,6 +30,17 @@ class Region:
 
     def __fspath__(self) -> str:
         return self.path
+
+
+@dataclass(frozen=True, slots=True)
+class Altered:
+    """A picture that is changed as it is decoded. It passes for the original's path."""
+
+    original: Source
+    change: Callable[[Image.Image], Image.Image]
+
+    def __fspath__(self) -> str:
+        return source_name(self.original)
 
 
 @dataclass(frozen=True, slots=True)

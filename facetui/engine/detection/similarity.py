@@ -19,6 +19,7 @@ TEMPLATE = 0.5 + np.array(
 """ArcFace's places for the eyes, nose tip and mouth corners, which count from the first pixel's centre."""
 
 _TIGHT_CORNER, _TIGHT_SIZE = (22.5, 33), (68, 78)  # a crop from the brows to the chin, in the template
+_NOSE_DEPTH = 0.5  # how far its tip usually stands out from the eyes and mouth, in eye distances
 _MAX_SHRINK = 1.5  # bilinear sampling aliases beyond this
 
 
@@ -70,6 +71,18 @@ def yaw(landmarks: Floats) -> float:
     """How far the nose is right of the eyes and mouth, in the template's eye distances; 0.4 in profile."""
     across = Similarity.fit(landmarks, TEMPLATE).apply(landmarks)[:, 0]
     return float((across[2] - across[[0, 1, 3, 4]].mean()) / (TEMPLATE[1, 0] - TEMPLATE[0, 0]))
+
+
+def yaw_degrees(landmarks: Floats) -> float:
+    """Roughly, to either side. The nose leaves the midline by the sine; the eyes near by the cosine."""
+    left_eye, right_eye, nose, left_corner, right_corner = (complex(*point) for point in landmarks.tolist())
+    eyes, mouth = (left_eye + right_eye) / 2, (left_corner + right_corner) / 2
+    upright = (mouth - eyes).conjugate()  # turns the midline onto the real axis
+    off_midline, between_eyes = (
+        abs(((nose - eyes) * upright).imag),
+        abs(((right_eye - left_eye) * upright).imag),
+    )
+    return math.degrees(math.atan2(off_midline, _NOSE_DEPTH * between_eyes))
 
 
 def warp(image: Image.Image, to_picture: Similarity, size: tuple[int, int]) -> Image.Image:

@@ -33,6 +33,7 @@ class Place(NamedTuple):
     picture: int  # index into the pictures that were given
     box: Box | None
     is_main: bool
+    yaw: float  # NaN where no landmarks were found
 
 
 class Extraction(NamedTuple):
@@ -153,7 +154,7 @@ class Extractor:
                 aligned.thumbnails.extend(thumbnail(each.picture.image) for each in batch.values())
             for index, faces in zip(batch, results, strict=True):
                 aligned.faces.extend(faces)
-                aligned.places.extend(Place(index, face.box, face.is_main) for face in faces)
+                aligned.places.extend(Place(index, face.box, face.is_main, face.yaw) for face in faces)
         return aligned
 
 

@@ -1,7 +1,7 @@
 """The pictures behind an evaluation's numbers. Rankings and trials refer to them by index."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Self
 
@@ -10,6 +10,7 @@ import numpy as np
 from facetui.engine.core.arrays import Ints, Pixels
 from facetui.engine.data.images import ImageError, read_image
 from facetui.engine.data.labels import label
+from facetui.engine.evaluation.attributes import Attributes
 
 _THUMBNAIL = (160, 160)
 
@@ -20,6 +21,7 @@ class Catalogue:
     labels: Ints  # (pictures,) index into people
     images: Sequence[str]  # each picture's path, or what else it is known by
     face: Callable[[int], Pixels | None]  # a picture as it should be shown, if there is one
+    attributes: Attributes = field(default_factory=Attributes)
 
     @classmethod
     def of(
@@ -27,8 +29,21 @@ class Catalogue:
         names: Sequence[str],
         images: Sequence[str],
         face: Callable[[int], Pixels | None] = lambda picture: None,
+        attributes: Attributes | None = None,
     ) -> Self:
-        return cls(*label(names), images, face)
+        return cls(*label(names), images, face, attributes or Attributes())
+
+    def with_versions(self, pictures: Ints, face: Callable[[int], Pixels]) -> Self:
+        """After its own pictures come other versions of these, which `face` gives by their places here."""
+        count = len(self.labels)
+        rows = np.concatenate([np.arange(count), pictures])
+        return type(self)(
+            self.people,
+            self.labels[rows],
+            [self.images[row] for row in rows.tolist()],
+            lambda picture: self.face(picture) if picture < count else face(picture - count),
+            self.attributes.taken(rows),
+        )
 
     def person(self, picture: int) -> str:
         return self.people[int(self.labels[picture])]

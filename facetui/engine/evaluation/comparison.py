@@ -1,6 +1,6 @@
 """Several results on the same trials, and whether the best is really better."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import comb
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.statistics import paired_p_value
-from facetui.engine.evaluation.tables import TABLES, Detail
+from facetui.engine.evaluation.tables import TABLES, Detail, Row, table_rows
 
 SIGNIFICANT = 0.05
 
@@ -33,6 +33,11 @@ class Comparison:
     on_photos: bool = False  # the faces were cut from photos
 
     @property
+    def as_they_are(self) -> list[Evaluation]:
+        """The results on pictures that were not degraded."""
+        return [each for each in self.results if each.degradation is None]
+
+    @property
     def best(self) -> Evaluation:
         """Most often right; among equals, the one with the lowest EER."""
 
@@ -40,7 +45,7 @@ class Comparison:
             outcomes, eer = result.outcomes, result.figures["eer"]
             return float(outcomes[1].mean()) if outcomes else 0, -1 if eer is None else -eer
 
-        return max(self.results, key=accuracy_then_eer)
+        return max(self.as_they_are, key=accuracy_then_eer)
 
     @cached_property
     def contests(self) -> list[Contest]:
@@ -48,13 +53,14 @@ class Comparison:
 
         The best was picked after the fact, so p is multiplied by the number of possible pairs (Bonferroni).
         """
-        if len(self.results) < 2 or (ours := _by_probe(best := self.best)) is None:
+        results = self.as_they_are
+        if len(results) < 2 or (ours := _by_probe(best := self.best)) is None:
             return []
         probes, people, right = ours
         contests = []
-        for other in self.results:
+        for other in results:
             if other is not best and (theirs := _by_probe(other)) and theirs[0] == probes:
-                p = paired_p_value(people, right, theirs[2]) * comb(len(self.results), 2)
+                p = paired_p_value(people, right, theirs[2]) * comb(len(results), 2)
                 contests.append(
                     Contest(best.label, other.label, float(right.mean() - theirs[2].mean()), min(1, p))
                 )
@@ -65,9 +71,14 @@ class Comparison:
         notes = [note for result in self.results for note in result.notes]
         if any(each.rankings is not None and not each.rankings.has_verdicts for each in self.results):
             notes.append("with strangers, verdicts, accuracy, precision and recall need a --threshold")
-        if len(self.contests) < len(self.results) - 1:
+        if len(self.contests) < len(self.as_they_are) - 1:
             notes.append("only results with the same named probes can be tested against the best")
         return list(dict.fromkeys(notes))
+
+    def rows(self, table: str = "summary") -> list[Row]:
+        """One of the tables, for all the results, as `pandas.DataFrame` takes it."""
+        rows_of = table_rows(table)
+        return [row for result in self.results for row in rows_of(result)]
 
     def to_json(self, thresholds: Floats | None = None) -> dict[str, Any]:
         detail = Detail(thresholds, complete=False)
@@ -84,6 +95,15 @@ class Comparison:
             "skipped": [each._asdict() for each in self.skipped],
             "doubts": [each._asdict() for each in self.doubts],
         }
+
+
+def measured_alike(results: list[Evaluation]) -> list[Evaluation]:
+    """Of results on the same pictures. Methods cut faces differently, so the first one measures for all."""
+    measure, alike = results[0].catalogue.attributes.measure, results[:1]
+    for result in results[1:]:
+        attributes = replace(result.catalogue.attributes, measure=measure)
+        alike.append(replace(result, catalogue=replace(result.catalogue, attributes=attributes)))
+    return alike
 
 
 def _by_probe(result: Evaluation) -> tuple[list[tuple[str, str]], Ints, Flags] | None:

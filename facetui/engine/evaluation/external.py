@@ -30,12 +30,14 @@ def evaluate_files(
     protocol = protocol or Protocol()
     embedded = [path for path in paths if holds_embeddings(path)]
     scored = [path for path in paths if path not in embedded]
-    if not embedded and protocol != Protocol():
+    if not embedded and protocol != Protocol(closed_set=protocol.closed_set):
         raise FacetuiError("a score file holds its own trials; protocols apply to an .npz of embeddings")
     if not scored and lower_is_alike:
         raise FacetuiError("embeddings are always compared by cosine distance; leave out --lower-is-alike")
     results = [evaluate_embeddings(path, protocol, seed, threshold, progress) for path in embedded]
     systems = read_scores(scored, lower_is_alike=lower_is_alike, histogram=histogram)
     results += [evaluate_scores(each, threshold, progress) for each in systems]
+    if protocol.closed_set:
+        results = [each.as_closed_set() for each in results]
     files = tuple(Path(resolve(path)).absolute() for path in paths)
     return Comparison([replace(each, files=files) for each in results])

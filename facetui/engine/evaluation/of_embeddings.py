@@ -13,8 +13,9 @@ from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.data.dataset import Dataset, natural_key
 from facetui.engine.data.embeddings import Embeddings, read_embeddings
 from facetui.engine.data.labels import label, originals, places
-from facetui.engine.data.pairs import identities, read_pairs
+from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
 from facetui.engine.data.samples import Sample
+from facetui.engine.evaluation.attributes import Attributes
 from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.pairs import pair_notes, verify_pairs
@@ -39,43 +40,82 @@ def evaluate_embeddings(
         raise FacetuiError(f"the embeddings of {path} and {protocol.test} differ in length; use one system's")
     names = [name for part in parts for name in part.people]
     images = [image for part in parts for image in _images(part)]
-    catalogue = Catalogue.of(names, images, thumbnails(images))
+    rows = [part.attributes_of(row) for part in parts for row in range(len(part.people))]
+    catalogue = Catalogue.of(names, images, thumbnails(images), Attributes.of_rows(rows))
     vectors = np.concatenate([part.vectors for part in parts])
     in_test_set = np.arange(len(names)) >= len(parts[0].people)
     mark = fingerprint(
         (f"{tested} {name}", row) for tested, name, row in zip(in_test_set, names, vectors, strict=True)
     )
     name, origin = parts[0].name, Origin(str(path), str(protocol), seed, mark)
-    probes, gallery = _for_cosine(vectors)
-    notes = []
-    if blank := np.count_nonzero(~vectors.any(axis=1)):
-        notes.append(f"embeddings that are all zeros, taken to be at distance 1 from everything: {blank:,}")
     if protocol.pairs:
         pairs = read_pairs(protocol.pairs, Dataset(str(path), name, tuple(map(Sample, images, names))))
-        people = identities(pairs, names)
-        distances = paired_distances(probes[pairs.first], gallery[pairs.second])
-        trials, folds = verify_pairs(pairs, distances, _SETTING)
-        notes += people.notes + pair_notes(pairs, trials, folds)
-        catalogue = Catalogue.of(people.names, images, catalogue.face)
-        return Evaluation(
-            name, origin, catalogue, trials, pairs=folds, threshold=threshold, notes=tuple(notes)
+        return evaluate_paired_vectors(
+            name, vectors, catalogue, origin, pairs, identities(pairs, names), threshold
         )
 
-    pool = Pool(
-        catalogue.labels, places(catalogue.labels) + 1, _copies(vectors, catalogue.labels), in_test_set
+    copies = _copies(vectors, catalogue.labels)
+    pool = Pool(catalogue.labels, places(catalogue.labels) + 1, copies, in_test_set, catalogue.attributes)
+    result = evaluate_vectors(
+        name, vectors, catalogue, origin, make_splits(pool, protocol, seed), threshold, progress
     )
-    tally = _matched(probes, gallery, catalogue, make_splits(pool, protocol, seed), threshold, progress)
-    rankings = tally.rankings()
-    if protocol.test:
-        repeated = _same_files(parts[0], parts[1]) | (pool.originals[in_test_set] < len(parts[0].people))
-        at_distance_zero = rankings.probe[rankings.match_distances[:, 0] == 0]  # as a rescaled vector is
-        repeated[at_distance_zero - len(parts[0].people)] = True
-        notes += overlap_notes(int(repeated.sum()))
-    else:
-        notes += pool.notes(protocol)
+    if not protocol.test:
+        return replace(result, notes=(*result.notes, *pool.notes(protocol)))
+    assert result.rankings is not None
+    repeated = _same_files(parts[0], parts[1]) | (pool.originals[in_test_set] < len(parts[0].people))
+    at_distance_zero = result.rankings.probe[
+        result.rankings.match_distances[:, 0] == 0
+    ]  # as a rescaled vector is
+    repeated[at_distance_zero - len(parts[0].people)] = True
+    return replace(result, notes=(*result.notes, *overlap_notes(int(repeated.sum()))))
+
+
+def evaluate_vectors(
+    name: str,
+    vectors: Floats,
+    catalogue: Catalogue,
+    origin: Origin,
+    splits: list[Split],
+    threshold: float | None,
+    progress: Progress,
+) -> Evaluation:
+    """`vectors` has a row for each picture of the catalogue."""
+    tally = _matched(*_for_cosine(vectors), catalogue, splits, threshold, progress)
+    notes = (*_blank_notes(vectors), *tally.notes())
     return Evaluation(
-        name, origin, catalogue, tally.trials(), rankings, threshold=threshold, notes=(*notes, *tally.notes())
+        name,
+        origin,
+        catalogue,
+        tally.trials(),
+        tally.rankings(),
+        threshold=threshold,
+        notes=notes,
+        splits=splits,
     )
+
+
+def evaluate_paired_vectors(
+    name: str,
+    vectors: Floats,
+    catalogue: Catalogue,
+    origin: Origin,
+    pairs: Pairs,
+    people: Identities,
+    threshold: float | None,
+) -> Evaluation:
+    probes, gallery = _for_cosine(vectors)
+    trials, folds = verify_pairs(
+        pairs, paired_distances(probes[pairs.first], gallery[pairs.second]), _SETTING
+    )
+    notes = (*_blank_notes(vectors), *people.notes, *pair_notes(pairs, trials, folds))
+    catalogue = Catalogue.of(people.names, catalogue.images, catalogue.face, catalogue.attributes)
+    return Evaluation(name, origin, catalogue, trials, pairs=folds, threshold=threshold, notes=notes)
+
+
+def _blank_notes(vectors: Floats) -> list[str]:
+    if not (blank := np.count_nonzero(~vectors.any(axis=1))):
+        return []
+    return [f"embeddings that are all zeros, taken to be at distance 1 from everything: {blank:,}"]
 
 
 def _for_cosine(vectors: Floats) -> tuple[Floats, Floats]:
@@ -113,7 +153,10 @@ def _in_order(read: Embeddings) -> Embeddings:
     paths = _images(read)
     order = sorted(range(len(paths)), key=lambda row: (labels[row], natural_key(paths[row])))
     people, paths = ([items[row] for row in order] for items in (read.people, paths))
-    return replace(read, vectors=read.vectors[order], people=people, paths=read.paths and paths)
+    attributes = {name: [values[row] for row in order] for name, values in read.attributes.items()}
+    return replace(
+        read, vectors=read.vectors[order], people=people, paths=read.paths and paths, attributes=attributes
+    )
 
 
 def _images(part: Embeddings) -> list[str]:

@@ -1,5 +1,6 @@
 """The result of a recipe on a file of pairs."""
 
+from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.progress import Progress, blocks, round_progress
 from facetui.engine.data.pairs import Pairs
+from facetui.engine.embedders.faces import Faces
 from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.degradations import Degradation
 from facetui.engine.evaluation.pairs import held_out_distances, learning_rounds, pair_notes, verify_pairs
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.protocol import Protocol
@@ -21,11 +24,23 @@ _BLOCK = 512
 
 
 def evaluate_pairs(
-    picture_set: PictureSet, protocol: Protocol, recipe: Recipe, origin: Origin, progress: Progress
+    picture_set: PictureSet,
+    protocol: Protocol,
+    recipe: Recipe,
+    origin: Origin,
+    progress: Progress,
+    degradation: Degradation | None = None,
 ) -> Evaluation:
+    """A `degradation` changes the second picture of each pair."""
     assert protocol.pairs
     (pairs, people), faces = picture_set.pairs(protocol.pairs), picture_set.faces
-    catalogue = Catalogue.of(people.names, picture_set.images, faces.shown)
+    catalogue = Catalogue.of(people.names, picture_set.images, faces.shown, picture_set.attributes)
+    compared, all_faces = pairs, faces
+    if degradation:
+        changed = np.unique(pairs.second)
+        altered = picture_set.altered(changed, degradation.apply, progress)
+        catalogue, all_faces = catalogue.with_versions(changed, altered.shown), Faces.joined([faces, altered])
+        compared = replace(pairs, second=len(faces) + np.searchsorted(changed, pairs.second))
     notes = (picture_set.notes(protocol) if people.from_names else []) + people.notes
     training: list[float] = []
     querying: list[float] = []
@@ -34,7 +49,7 @@ def evaluate_pairs(
         started, distances = perf_counter(), np.empty(len(tested))
         for block in blocks(len(tested), _BLOCK):
             first, second = (
-                projection.project_for_pairs(faces[each[block]]) for each in (tested.first, tested.second)
+                projection.project_for_pairs(all_faces[each[block]]) for each in (tested.first, tested.second)
             )
             distances[block] = projection.compare(first, second)
         querying.append((perf_counter() - started) / (2 * len(tested)) + picture_set.seconds_to_embed)
@@ -48,15 +63,17 @@ def evaluate_pairs(
         return compare(projection, tested)
 
     if recipe.traits.learns:
-        rounds = learning_rounds(pairs, catalogue.labels, picture_set.originals, people.known & faces.usable)
-        distances = held_out_distances(pairs, rounds, learn_and_compare)
+        rounds = learning_rounds(
+            pairs, catalogue.labels[: len(faces)], picture_set.originals, people.known & faces.usable
+        )
+        distances = held_out_distances(compared, rounds, learn_and_compare)
         if len(rounds) > pairs.fold.max() + 1:
             notes.append(
                 "too few people are outside a fold, so each pair's model learnt from others within it"
             )
     else:
-        distances = compare(projection_class(recipe).unfitted(recipe), pairs)
-    trials, folds = verify_pairs(pairs, distances, _lfw_setting(recipe, picture_set))
+        distances = compare(projection_class(recipe).unfitted(recipe), compared)
+    trials, folds = verify_pairs(compared, distances, _lfw_setting(recipe, picture_set))
     notes += pair_notes(pairs, trials, folds)
     if protocol.strangers:
         notes.append("--strangers has no effect: everyone in a fold is unseen")
@@ -71,6 +88,8 @@ def evaluate_pairs(
         train_seconds=float(np.mean(training)) if training else None,
         query_seconds=float(np.mean(querying)),
         notes=tuple(notes),
+        degradation=degradation,
+        undetected=~all_faces.usable if degradation else None,
     )
 
 

@@ -1,9 +1,11 @@
 """An experiment's pictures, decoded: the data set's, then those of a separate test set."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from PIL import Image
 
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
@@ -12,16 +14,19 @@ from facetui.engine.data.dataset import Skipped, sources
 from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
 from facetui.engine.data.labels import connected, label, originals, places
 from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
+from facetui.engine.data.samples import Altered
 from facetui.engine.embedders.extraction import Extractor
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
+from facetui.engine.evaluation.attributes import Attributes
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.fingerprint import fingerprint
+from facetui.engine.evaluation.measuring import measure
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.evaluation.splits import Pool
 from facetui.engine.recognition.bystanders import gallery_of
 from facetui.engine.recognition.gallery import Gallery
-from facetui.engine.recognition.loading import Loaded
+from facetui.engine.recognition.loading import Loaded, load_again
 from facetui.engine.recognition.recipe import Recipe
 
 _ALIKE = 0.8  # the edge correlation below which two cut faces are not from copies of one photo
@@ -80,8 +85,33 @@ class PictureSet:
         return tuple(each for loaded in self.parts for each in loaded.doubts)
 
     @cached_property
+    def attributes(self) -> Attributes:
+        """Those that are measured wait until they are asked for."""
+        given = [
+            loaded.dataset.samples[place.picture].attributes
+            for loaded in self.parts
+            for place in loaded.places
+        ]
+        faces, all_places = self.faces, [place for loaded in self.parts for place in loaded.places]
+        return Attributes.of_rows(given, cache(lambda name: measure(name, faces, all_places)))
+
+    def altered(self, rows: Ints, change: Callable[[Image.Image], Image.Image], progress: Progress) -> Faces:
+        """The faces at these ascending `rows`, from pictures that are changed and then read as they were."""
+        stacks, start = [], 0
+        for loaded in self.parts:
+            own, pictures = (
+                rows[(rows >= start) & (rows < start + len(loaded.faces))] - start,
+                sources(loaded.dataset),
+            )
+            start += len(loaded.faces)
+            if len(own):
+                changed = [Altered(pictures[row], change) for row in loaded.rows[own].tolist()]
+                stacks.append(load_again(loaded, changed, progress))
+        return Faces.joined(stacks)
+
+    @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.of(self.names, self.images, self.faces.shown)
+        return Catalogue.of(self.names, self.images, self.faces.shown, self.attributes)
 
     @property
     def people(self) -> int:
@@ -120,7 +150,9 @@ class PictureSet:
     def pool(self) -> Pool:
         # Pictures are numbered before the unreadable ones go, so that a bad file shifts no other.
         numbers = [places(label(loaded.dataset.labels)[1])[loaded.rows] + 1 for loaded in self.parts]
-        return Pool(self.catalogue.labels, np.concatenate(numbers), self.originals, self.in_test_set)
+        return Pool(
+            self.catalogue.labels, np.concatenate(numbers), self.originals, self.in_test_set, self.attributes
+        )
 
     @cached_property
     def fingerprint(self) -> str:

@@ -6,6 +6,7 @@ from facetui.engine.core.progress import Progress
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.embedders.extraction import Extractor
 from facetui.engine.embedders.remembering import Memories, shared_memories
+from facetui.engine.evaluation.attributes import Attributes
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.recognition.loading import load, load_like, open_embedder, remembering
 from facetui.engine.recognition.model import Model
@@ -22,6 +23,7 @@ class PicturesCache:
     test: Dataset | None
     _sets: dict[tuple[_Key, _Key], PictureSet] = field(default_factory=dict)
     _memories: Memories = field(default_factory=lambda: shared_memories.get({}))
+    _attributes: Attributes | None = None
 
     def for_recipe(self, recipe: Recipe, progress: Progress) -> PictureSet:
         key = recipe.alignment_key, recipe.embedder_key
@@ -37,6 +39,8 @@ class PicturesCache:
             found = PictureSet([loaded, *tested])
         if embedder.colour is None and grey is not None:
             self._sets.pop(grey, None)
+        # Every method is to meet the same groups, so the first one's measurements stand for all.
+        self._attributes = vars(found)["attributes"] = self._attributes or found.attributes
         self._sets[key] = found
         return found
 

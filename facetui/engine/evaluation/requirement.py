@@ -43,7 +43,7 @@ class Requirement(NamedTuple):
             known = ", ".join(result.figures)
             raise FacetuiError(f"--require names {self.figure!r}, but the figures here are {known}")
         if value is None:
-            return f"{result.label} misses {self}: these trials cannot show {self.figure}"
+            return f"{result.title} misses {self}: these trials cannot show {self.figure}"
         return (
-            None if _OPERATORS[self.sign](value, self.bar) else f"{result.label} misses {self}: {value:.6g}"
+            None if _OPERATORS[self.sign](value, self.bar) else f"{result.title} misses {self}: {value:.6g}"
         )

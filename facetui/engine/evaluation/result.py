@@ -1,6 +1,7 @@
 """The outcome of one experiment, and its headline figures."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,11 +12,14 @@ from facetui import __version__
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.data.labels import distinct
 from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.degradations import Degradation
 from facetui.engine.evaluation.rankings import Rankings, share
+from facetui.engine.evaluation.splits import Split
 from facetui.engine.evaluation.statistics import Interval, rate_interval
 from facetui.engine.evaluation.trials import Trials
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.recipe import Recipe
+from facetui.engine.recognition.verdicts import Verdict
 
 FP_RATES = (0.1, 0.01, 0.001, 0.0001)
 STRANGER_RATES = (0.1, 0.05, 0.01)
@@ -67,6 +71,24 @@ class Evaluation:
     query_seconds: float | None = None  # for one face
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()  # another system's, which were read and so are never written over
+    splits: Sequence[Split] = ()  # whose probes the rankings hold, in order
+    degradation: Degradation | None = None  # of the test pictures
+    undegraded_threshold: float | None = None  # that of the EER on the pictures as they were
+    undetected: Flags | None = None  # (pictures,) no face was found; kept where robustness is measured
+    by: tuple[str, ...] = ()  # the attributes that it is to be broken down by
+    quality: str | None = None  # the attribute of its error-against-reject curve
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}, {self.degradation}" if self.degradation else self.label
+
+    def as_closed_set(self) -> "Evaluation":
+        """Every probe gets the name of its best match."""
+        if (found := self.rankings) is None:
+            return self
+        verdicts, farthest = np.full(len(found), Verdict.KNOWN), float(found.match_distances[:, 0].max())
+        thresholds = np.full(len(found), np.inf if found.enrolled.all() else farthest)
+        return replace(self, rankings=replace(found, verdict=verdicts, threshold=thresholds))
 
     @property
     def outcomes(self) -> tuple[Ints, Flags] | None:
@@ -82,12 +104,19 @@ class Evaluation:
     def _shares_of_trials(self) -> dict[str, tuple[Ints, Flags]]:
         """Each figure that is a share of trials: the trials' pictures, and which of them count."""
         if self.pairs is not None:
-            return {"pair_accuracy": (self.pairs.first, self.pairs.right)}
+            shares = {"pair_accuracy": (self.pairs.first, self.pairs.right)}
+            if self.undetected is not None:
+                tested = np.union1d(self.trials.genuine.reference, self.trials.impostor.reference)
+                shares["failures_to_detect"] = tested, self.undetected[tested]
+            return shares
         if (found := self.rankings) is None:
             return {}
         everyone = np.ones(len(found), bool)
         own_name = found.named & (found.rank == 1)
-        shares = {f"rank{rank}": (found.enrolled, found.rank <= rank) for rank in (1, 5, 10)}
+        counted = {f"rank{rank}": (found.enrolled, found.rank <= rank) for rank in (1, 5, 10)}
+        if self.undetected is not None:
+            counted["failures_to_detect"] = everyone, self.undetected[found.probe]
+            counted["rank1_of_detected"] = found.enrolled & ~self.undetected[found.probe], found.rank == 1
         by_verdict = {
             "accuracy": (everyone, found.right),
             "precision": (found.named, own_name),
@@ -95,8 +124,8 @@ class Evaluation:
             "strangers_let_in": (~found.enrolled, found.named),
         }
         for key, (among, events) in by_verdict.items():
-            shares[key] = among & found.has_verdicts, events
-        return {key: (found.probe[among], events[among]) for key, (among, events) in shares.items()}
+            counted[key] = among & found.has_verdicts, events
+        return {key: (found.probe[among], events[among]) for key, (among, events) in counted.items()}
 
     @cached_property
     def figures(self) -> dict[str, float | None]:
@@ -128,6 +157,14 @@ class Evaluation:
             for key, (pictures, events) in self._shares_of_trials.items()
             if len(pictures)
         }
+        genuine, rates = self.trials.genuine, self.trials.rates
+        for rate in FP_RATES:
+            if rates and len(genuine.probe) and (point := rates.at_fp_rate(rate)):
+                pictures = len(genuine) if self.pairs else distinct(genuine.probe)
+                is_refused = genuine.distance > np.float64(point.threshold)
+                intervals[f"fn_at_fp_{rate}"] = rate_interval(
+                    self.catalogue.labels[genuine.probe], is_refused, pictures
+                )
         eer = self.trials.eer_interval(self.catalogue)
         return intervals | ({"eer": eer} if eer else {})
 
@@ -146,6 +183,7 @@ class Evaluation:
         return {
             "method": self.recipe.method if self.recipe else self.label,
             "label": self.label,
+            "degrade": self.degradation and str(self.degradation),
             **self.figures,
             **({"pair_setting": self.pairs.setting} if self.pairs else {}),
             "eer_threshold": rates and self.trials.sign * rates.equal_error.threshold,

@@ -1,7 +1,7 @@
 """A protocol applied to a set of pictures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.labels import places
+from facetui.engine.evaluation.attributes import Attributes
 from facetui.engine.evaluation.protocol import Protocol
 
 
@@ -20,6 +21,7 @@ class Pool:
     numbers: Ints  # each picture's place among its person's, from 1
     originals: Ints  # the first picture that each is a copy of, which is usually itself
     in_test_set: Flags  # belongs to a separate test set
+    attributes: Attributes = field(default_factory=Attributes)
 
     def notes(self, protocol: Protocol) -> list[str]:
         if protocol.test:
@@ -52,6 +54,15 @@ def make_splits(pool: Pool, protocol: Protocol, seed: int) -> list[Split]:
     random = np.random.default_rng(seed)
     drawn = (split for _ in range(protocol.repeats) for split in _draw(pool, protocol, random))
     splits = [split for split in drawn if len(split.tested)]
+    if not splits and protocol.chooses_by_attribute:
+        raise FacetuiError(f"nothing is left to test with {protocol}; loosen the conditions, or enrol fewer")
+    if protocol.chooses_by_attribute and not any(
+        np.isin(pool.labels[split.tested], pool.labels[split.enrolled]).any() for split in splits
+    ):
+        raise FacetuiError(
+            f"nobody who is tested is also enrolled with {protocol}; "
+            "to run on some people alone, give --enroll-where and --test-where the same condition"
+        )
     if not splits:
         most = np.bincount(pool.labels[pool.originals == np.arange(len(pool.labels))]).max()
         raise FacetuiError(
@@ -65,8 +76,8 @@ def make_splits(pool: Pool, protocol: Protocol, seed: int) -> list[Split]:
 
 def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterator[Split]:
     stranger = _strangers(pool, protocol.strangers, random)
-    if protocol.test:
-        yield Split(np.flatnonzero(pool.in_test_set), ~stranger)
+    if protocol.test or protocol.chooses_by_attribute:
+        yield _between_sides(pool, protocol, stranger, random)
         return
     if protocol.enroll_pictures or protocol.test_pictures:
         yield _chosen(pool, protocol, stranger)
@@ -87,6 +98,31 @@ def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterat
     else:
         quota = protocol.per_person or (owned + 1) // 2
         yield Split(np.sort(shuffled[(places(labels) >= quota) | stranger[shuffled]]), eligible)
+
+
+def _between_sides(pool: Pool, protocol: Protocol, stranger: Flags, random: np.random.Generator) -> Split:
+    """Some pictures may be enrolled and some tested. Of those that may be either, half are enrolled."""
+    everything, attributes = np.ones(len(pool.labels), bool), pool.attributes
+    is_distinct = pool.originals == np.arange(len(pool.labels))
+    may_test = attributes.matching(protocol.test_where) if protocol.test_where else everything
+    if protocol.enroll_where:
+        may_enrol = attributes.matching(protocol.enroll_where) & ~pool.in_test_set & ~stranger
+    else:
+        may_enrol = (~pool.in_test_set if protocol.test else ~may_test) & ~stranger
+    if protocol.test:
+        may_test = may_test & pool.in_test_set
+
+    enrolled = may_enrol.copy()
+    if protocol.per_person or (protocol.enroll_where and protocol.test_where and not protocol.test):
+        drawn = may_enrol if protocol.per_person else may_enrol & may_test
+        enrolled[drawn] = False
+        shuffled = random.permutation(np.flatnonzero(drawn & is_distinct))
+        labels = pool.labels[shuffled]
+        quota = protocol.per_person or (np.bincount(labels)[labels] + 1) // 2
+        enrolled[shuffled[places(labels) < quota]] = True
+    # A separate test set is taken as it was given, copies and all.
+    is_unseen = everything if protocol.test else ~np.isin(pool.originals, pool.originals[enrolled])
+    return Split(np.flatnonzero(may_test & is_unseen), enrolled)
 
 
 def _chosen(pool: Pool, protocol: Protocol, stranger: Flags) -> Split:

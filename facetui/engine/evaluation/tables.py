@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import MAX_THRESHOLDS
 from facetui.engine.core.progress import blocks
+from facetui.engine.evaluation.breakdown import break_down
 from facetui.engine.evaluation.catalogue import Catalogue
+from facetui.engine.evaluation.quality import error_against_reject
 from facetui.engine.evaluation.rankings import SPECIAL_NAMES, Rankings
 from facetui.engine.evaluation.rates import Curve
 from facetui.engine.evaluation.result import Evaluation
@@ -121,6 +124,11 @@ def _folds(result: Evaluation) -> Iterator[Row]:
             yield {"fold": fold, "pair_accuracy": values[0], "threshold": values[1]}
 
 
+def _ratios(result: Evaluation, request: str) -> Row:
+    breakdown = break_down(result, request)
+    return {"attribute": breakdown.attribute, **breakdown.ratios}
+
+
 def _ranked(
     rows: Callable[[Evaluation, Rankings], Iterable[Row]],
 ) -> Callable[[Evaluation, Detail], Iterable[Row]]:
@@ -140,6 +148,14 @@ TABLES: dict[str, Callable[[Evaluation, Detail], Iterable[Row]]] = {
     "sweep": lambda result, detail: _points(sweep_curve(result, detail), result.trials.sign),
     "closest_impostors": lambda result, _: _trials(result, result.trials.closest_impostors(WORST)),
     "farthest_genuine": lambda result, _: _trials(result, result.trials.farthest_genuine(WORST)),
+    "groups": lambda result, _: (row for each in result.by for row in break_down(result, each).group_rows()),
+    "group_ratios": lambda result, _: map(partial(_ratios, result), result.by),
+    "conditions": lambda result, _: (
+        row for each in result.by for row in break_down(result, each).conditions
+    ),
+    "reject": lambda result, _: (
+        each._asdict() for each in (error_against_reject(result, result.quality) if result.quality else ())
+    ),
     "folds": lambda result, _: _folds(result),
     "learning": lambda result, _: (epoch._asdict() for epoch in (result.model.curve if result.model else ())),
 }
@@ -154,9 +170,21 @@ def table_rows(name: str, thresholds: Floats | None = None) -> Callable[[Evaluat
     def rows(result: Evaluation) -> Iterator[Row]:
         method = {"method": result.recipe.method if result.recipe else result.label, "label": result.label}
         origin = {"recipe": result.recipe and result.recipe.spelt_out(), **result.origin._asdict()}
-        return (method | row | origin for row in table(result, Detail(thresholds)))
+        origin["degrade"] = result.degradation and str(result.degradation)
+        return (method | _flat(row) | origin for row in table(result, Detail(thresholds)))
 
     return rows
+
+
+def _flat(row: Row) -> Row:
+    """A group's intervals, as columns."""
+    if "intervals" not in row:
+        return row
+    flat = dict(row)
+    intervals = flat.pop("intervals")
+    for key in ("rank1", "fn_rate", "fp_rate"):
+        flat[f"{key}_low"], flat[f"{key}_high"] = intervals.get(key, (None, None))
+    return flat
 
 
 def _summary(result: Evaluation, detail: Detail) -> Iterable[Row]:

@@ -11,6 +11,7 @@ TITLES = {
     "recall": "recall",
     "strangers_let_in": "strangers let in",
     "eer": "EER",
+    "failures_to_detect": "no face found",
 }
 
 NOT_RATES = frozenset({"train_seconds", "query_seconds"})

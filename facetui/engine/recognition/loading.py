@@ -15,6 +15,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.images import ImageError
+from facetui.engine.data.samples import Source
 from facetui.engine.embedders.extraction import Extraction, Extractor, Place, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
@@ -37,6 +38,7 @@ class Loaded:
     thumbnails: Pixels  # (faces, side, side): the whole pictures, if the extractor makes them
     embedding_seconds: float
     candidates: Candidates | None = None  # of pictures that may be enrolled
+    are_probes: bool = False  # and so were made to match a gallery
 
     @cached_property
     def rows(self) -> Ints:
@@ -176,7 +178,18 @@ def load_to_enrol(
 
 def load_like(dataset: Dataset, extractor: Extractor, progress: Progress = silent) -> Loaded:
     """Decode probes to match faces that are already there."""
-    return _loaded(dataset, extractor, extractor.extract(sources(dataset), 1, progress))
+    return replace(
+        _loaded(dataset, extractor, extractor.extract(sources(dataset), 1, progress)), are_probes=True
+    )
+
+
+def load_again(loaded: Loaded, pictures: Sequence[Source], progress: Progress) -> Faces:
+    """The main faces of other versions of its pictures, by the same steps."""
+    extractor = replace(loaded.extractor, makes_thumbnails=False)
+    faces, places, unread, *_ = extractor.extract(pictures, 1, progress, enrolling=not loaded.are_probes)
+    if faces is None or unread:
+        raise ImageError(*unread[0])
+    return faces[np.diff([place.picture for place in places], prepend=-1) > 0]
 
 
 def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> Loaded:
