@@ -19,7 +19,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
 from facetui.render.terminal import Graphics, Mode
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
-from facetui.tui.host import Closeup, action_name
+from facetui.tui.host import Closeup, StudyRequest, action_name
 from facetui.tui.panes import pane_class
 from facetui.tui.session.runner import Activity, Lane, Request, Session, Severity
 from facetui.tui.session.state import ModelFile, Setup, State
@@ -224,6 +224,14 @@ class Workbench(GraphicsApp):
         assert isinstance(pane, CloseupPane)
         pane.open(closeup)
         await self.visit("closeup")
+
+    async def show_study(self, request: StudyRequest) -> None:
+        from facetui.tui.panes.study import StudyPane
+
+        pane = await self.mounted("study")
+        assert isinstance(pane, StudyPane)
+        pane.open(request)
+        await self.visit("study")
 
     async def show_probe(self, row: int) -> None:
         from facetui.tui.panes.recognize import RecognizePane

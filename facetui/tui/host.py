@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol, TypeVar
 
 from textual import actions
 from textual.binding import Binding
@@ -29,6 +29,13 @@ class Closeup(NamedTuple):
     commands: Callable[[], list[list[str]]]  # of the pane that it came from
 
 
+class StudyRequest(NamedTuple):
+    """A closer look at the runs of Compare."""
+
+    option: Literal["--by", "--degrade"]
+    value: str
+
+
 class Host(Protocol):
     session: Session
     asks_about_trained_models: bool  # before one is dropped; loaded and edited ones are always asked about
@@ -46,6 +53,9 @@ class Host(Protocol):
         """Bring the bars and the pane in view up to date."""
 
     async def show_closeup(self, closeup: Closeup) -> None:
+        """Esc leads back from it."""
+
+    async def show_study(self, request: StudyRequest) -> None:
         """Esc leads back from it."""
 
     async def show_probe(self, row: int) -> None:

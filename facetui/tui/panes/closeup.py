@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
 from textual.app import ComposeResult
 
 from facetui.api.models import Verdict
-from facetui.engine.core.arrays import Ints
+from facetui.engine.core.arrays import Flags, Ints
 from facetui.render.document import Tone
-from facetui.render.figures import short_path
+from facetui.render.figures import distance, short_path
 from facetui.tui.host import Closeup
 from facetui.tui.panes.base import Pane, boxed, faces_of, titled, toned
 from facetui.tui.session.state import State
@@ -58,6 +59,25 @@ async def open_probes(pane: Pane, title: str, result: Evaluation, rows: Ints) ->
         lambda n: probe_item(result, found, int(rows[n])),
         (lambda n: int(rows[n])) if is_studied else None,
     )
+
+
+async def open_tested(pane: Pane, title: str, result: Evaluation, among: Flags | None = None) -> None:
+    """The probes, or the genuine pairs, that have one of these pictures. The worst come first."""
+    catalogue, genuine = result.catalogue, result.trials.genuine
+    among = np.ones(len(catalogue.labels), bool) if among is None else among
+    if (found := result.rankings) is not None:
+        worst_first = np.lexsort((-found.rank, found.right))
+        await open_probes(pane, title, result, worst_first[among[found.probe[worst_first]]])
+        return
+    pairs = np.flatnonzero(among[genuine.probe] | among[genuine.reference])
+    pairs = pairs[np.argsort(-genuine.distance[pairs], kind="stable")]
+
+    def item(n: int) -> Item:
+        first, second = genuine.probe[pairs[n]], genuine.reference[pairs[n]]
+        apart = distance(result.trials.sign * float(genuine.distance[pairs[n]]))
+        return faces_of(catalogue, [first, second], catalogue.person(first), apart)
+
+    await pane.open_closeup(f"{title} (genuine pairs, the farthest first)", len(pairs), item)
 
 
 def probe_item(result: Evaluation, found: Rankings, row: int) -> Item:

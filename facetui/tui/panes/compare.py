@@ -22,6 +22,7 @@ from facetui.tui.consent import confirmed_recipe
 from facetui.tui.labels import short_label, without_middle
 from facetui.tui.panes.base import Pane, boxed, lines, toned
 from facetui.tui.panes.closeup import open_probes
+from facetui.tui.panes.study import ask_break_down, ask_robustness
 from facetui.tui.session import jobs
 from facetui.tui.session.commands import evaluate_command, sweep_command
 from facetui.tui.session.runner import Activity, Lane
@@ -54,6 +55,8 @@ class ComparePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "misses", "misses", tooltip="Open the highlighted run's misses"),
         Binding("m", "method", "method", tooltip="Try another method on the same splits"),
+        Binding("b", "break_down", "by", tooltip="Break the errors down by an attribute"),
+        Binding("r", "robustness", "robust", tooltip="Test on degraded pictures"),
         Binding("w", "sweep", "sweep", tooltip="Sweep the number of eigenfaces and the face size"),
         Binding("a", "adopt", "adopt", tooltip="Adopt the highlighted row's recipe"),
         Binding("d", "next_plot", "plot", tooltip="Show the next plot"),
@@ -79,7 +82,15 @@ class ComparePane(Pane):
         return "" if state.runs or state.sweep_run else super().empty_message(state)
 
     def disabled_reason(self, action: str) -> str:
-        if action in ("method", "sweep"):
+        if action == "method" and self.state.has_embeddings:
+            return (
+                "That needs one file of embeddings, and no test set"
+                if self.state.setup.protocol.test or self.state.setup.sources[1:]
+                else ""
+            )
+        if action in ("break_down", "robustness") and (reason := super().disabled_reason("export_report")):
+            return reason
+        if action in ("method", "sweep", "robustness"):
             return "" if self.state.data else "That needs a data set: press o"
         if action == "export" and not (self._row and self._row.of_sweep):
             return super().disabled_reason("export_report")
@@ -162,6 +173,12 @@ class ComparePane(Pane):
 
         await self.host.run_dialogs(ask)
 
+    async def action_break_down(self) -> None:
+        await self.host.run_dialogs(partial(ask_break_down, self.host))
+
+    async def action_robustness(self) -> None:
+        await self.host.run_dialogs(partial(ask_robustness, self.host))
+
     async def action_sweep(self) -> None:
         await self.host.run_dialogs(self._sweep)
 
@@ -220,12 +237,13 @@ class ComparePane(Pane):
         )
 
     def _recipe_for(self, method: str) -> Recipe:
+        if self.state.external:  # whose threshold is not this method's
+            return Recipe(method=method, seed=self.state.setup.recipe.seed)
         return self.state.setup.with_option("method", method).recipe
 
     def _try(self, recipe: Recipe) -> None:
-        self.session.start(
-            Lane.COMPARE, Activity.TRYING, partial(jobs.try_recipe, self.state, recipe), recipe
-        )
+        work = jobs.try_beside_embeddings if self.state.external else jobs.try_recipe
+        self.session.start(Lane.COMPARE, Activity.TRYING, partial(work, self.state, recipe), recipe)
 
     def _show_plots(self) -> None:
         results, sweep_run = self.state.comparable, self._sweep_in_view

@@ -130,6 +130,9 @@ class RecognizePane(Pane):
     def on_row_table_highlighted(self) -> None:
         self._show_case()
 
+    def on_row_table_filtered(self) -> None:
+        self._count_listed()
+
     async def on_row_table_selected(self) -> None:
         if self._probes and self._row is not None:
             case = self._probes.case(self._row, TOP)
@@ -229,22 +232,29 @@ class RecognizePane(Pane):
         assert probes
         self._case_of = None
         rows: Ints = np.arange(len(probes))
-        title = f"{counted(len(rows), 'face')}; esc returns"
-        if isinstance(probes, TestProbes):
-            wrong, missed = probes.found.mistakes(), np.sort(probes.found.misses())
-            rows, title = {
-                Listed.ALL: (rows, f"{len(wrong):,} of {len(probes):,} wrong"),
-                Listed.WRONG: (wrong, f"Only the {len(wrong):,} wrong"),
-                Listed.RANK1_MISSES: (missed, f"Only {counted(len(missed), 'rank-1 miss', 'rank-1 misses')}"),
-            }[self._listed]
+        if isinstance(probes, TestProbes) and self._listed is not Listed.ALL:
+            rows = probes.found.mistakes() if self._listed is Listed.WRONG else np.sort(probes.found.misses())
 
         def cells(n: int) -> tuple[Words, Words]:
             image, outcome, tone = probes.row(int(rows[n]))
             return image, toned(outcome, tone)
 
         self._rows, cursor = rows, int(np.searchsorted(rows, row or 0))
-        titled(self.table, title).show(len(rows), cells, cursor=cursor, empty="None; press m")
+        self.table.show(len(rows), cells, cursor=cursor, empty="None; press m")
+        self._count_listed()
         self._show_case()
+
+    def _count_listed(self) -> None:
+        """The title counts the rows that pass the filter."""
+        rows = self._rows[np.asarray(self.table.rows, int)]
+        title = f"{counted(len(rows), 'face')}; esc returns"
+        if isinstance(self._probes, TestProbes):
+            title = {
+                Listed.ALL: f"{np.count_nonzero(~self._probes.found.right[rows]):,} of {len(rows):,} wrong",
+                Listed.WRONG: f"Only the {len(rows):,} wrong",
+                Listed.RANK1_MISSES: f"Only {counted(len(rows), 'rank-1 miss', 'rank-1 misses')}",
+            }[self._listed]
+        titled(self.table, title)
 
     def _show_case(self) -> None:
         if self._probes is None or (row := self._row) is None:

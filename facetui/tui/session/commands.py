@@ -29,7 +29,7 @@ def model_arguments(recipe: Recipe) -> list[str]:
 def evaluate_command(state: State, run: Run, *more: str) -> list[str]:
     """The command that gives `run` again."""
     setup = run.setup
-    if state.external:
+    if state.external and setup.recipe == state.setup.recipe and not (run.result and run.result.recipe):
         words = ["scores", *map(path_argument, setup.sources)]
         if setup.lower_is_alike:
             words.append("--lower-is-alike")
@@ -40,7 +40,10 @@ def evaluate_command(state: State, run: Run, *more: str) -> list[str]:
         saved = state.active.path if state.active and run is state.run else None
         model = ["--model", path_argument(saved or run.model_file), *model_arguments(setup.recipe)]
         return ["evaluate", *data_arguments(tested), *model, *more]
-    return ["evaluate", *data_arguments(setup), *setup.protocol.arguments(), *setup.recipe.arguments(), *more]
+    words = ["evaluate", *data_arguments(setup), *setup.protocol.arguments(), *setup.recipe.arguments()]
+    if state.external and "--method" not in words:  # embeddings are compared only with a method that is named
+        words += ["--method", setup.recipe.method]
+    return [*words, *more]
 
 
 def sweep_command(sweep_run: SweepRun) -> list[str]:

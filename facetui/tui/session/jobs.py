@@ -94,6 +94,23 @@ def try_recipe(state: State, recipe: Recipe, job: Job) -> Steps:
     yield from _record(run, lambda now: now if now.run and now.run.key == run.key else now.with_run(run))
 
 
+def try_beside_embeddings(state: State, recipe: Recipe, job: Job) -> Steps:
+    """As `try_recipe`, on the pictures that the open embeddings were made of."""
+    job.activity, job.detail = Activity.TRYING, short_method(recipe)
+    options = state.setup.protocol.to_json()
+    options.update(method=recipe.method, seed=recipe.seed)
+    tried, embedded = facetui.evaluate(
+        state.setup.sources[0], progress=job.progress, notice=job.warn, **options
+    ).results
+    run = run_of(tried, replace(state.setup, recipe=recipe), False)
+    yield lambda now: now.with_run(run)
+    opened = next((each.result for each in state.runs if each.label == embedded.label), None)
+    if opened is None or not Comparison([opened, embedded]).contests:
+        again = run_of(embedded, replace(state.setup, recipe=recipe), False)
+        yield Notice("Some pictures are copies or unreadable, so the embeddings were split again to match")
+        yield lambda now: replace(now, run=again).with_run(again)
+
+
 def adopt_threshold(state: State, threshold: float, job: Job) -> Steps:
     """The trials do not depend on it, so nothing is trained again."""
     assert state.run and state.result and state.active

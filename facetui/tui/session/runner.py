@@ -28,6 +28,7 @@ class Lane(Enum):
     MODEL = auto()  # opens data, or replaces the model
     AUDIT = auto()
     SWEEP = auto()
+    STUDY = auto()
     COMPARE = auto()  # its target is the recipe
     WRITE = auto()  # its target is the path
     PEOPLE = auto()
@@ -38,7 +39,7 @@ class Lane(Enum):
     MORPH_END = auto()  # its target is the end
 
 
-_ABOUT_THE_DATA = (Lane.AUDIT, Lane.SWEEP, Lane.COMPARE)
+_ABOUT_THE_DATA = (Lane.AUDIT, Lane.SWEEP, Lane.STUDY, Lane.COMPARE)
 
 
 class Activity(Enum):
@@ -55,6 +56,7 @@ class Activity(Enum):
     FORGETTING = "forgetting"
     GROUPING = "grouping"
     LOADING = "loading"
+    MEASURING = "measuring"
     OPENING = "opening"
     READING = "reading"
     RECOGNISING = "recognising"

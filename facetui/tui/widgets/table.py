@@ -89,6 +89,9 @@ class RowTable(ScrollView, can_focus=True):
     class Selected(_RowMessage):
         """Enter, or a click on the highlighted row."""
 
+    class Filtered(Message):
+        """Other rows pass the filter now."""
+
     def __init__(
         self, columns: Sequence[Column] = (), *, id: str | None = None, classes: str | None = None
     ) -> None:
@@ -131,6 +134,7 @@ class RowTable(ScrollView, can_focus=True):
         """Keep the rows that hold every word of `text`, in any case."""
         self.filter_text = text
         self._select_rows(self.cursor or 0)
+        self.post_message(self.Filtered())
 
     def move_cursor(self, index: int) -> None:
         """Highlight the row at `index`, if it shows."""
