@@ -39,7 +39,7 @@ def test_the_python_runs(page, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https?:|\?P<)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / (target or page.name)
         assert linked.exists(), target
         if anchor:
