@@ -196,6 +196,7 @@ class OpenDataset:
             pictures = PictureSet(pictures.parts[:1])
         return audit(pictures, recipe, progress=progress)
 
+    @own_threads()
     def train(self, progress: Progress = silent, notice: Notice = warn) -> Model:
         """The model that `facetui.train` gives, without decoding the pictures again."""
         if self.has_own_pairs:

@@ -59,9 +59,8 @@ def train(
     return train_on(loading.load(dataset, chosen, progress, thumbnails=False), chosen, progress, notice)
 
 
-@own_threads()
 def train_on(loaded: loading.Loaded, recipe: Recipe, progress: Progress, notice: Notice) -> Model:
-    """Learn from pictures that are already decoded."""
+    """Learn from pictures that are already decoded. A decorator here would keep `loaded` alive."""
     gallery, extractor, notes = _gallery([loaded], recipe, notice), loaded.extractor, loaded.dataset.notes
     repeats = int(loaded.faces.usable.sum()) - len(gallery.faces)
     del loaded  # the gallery is a second copy of the faces

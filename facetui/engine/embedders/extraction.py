@@ -17,7 +17,7 @@ from facetui.engine.data.duplicates import SIDE, thumbnail
 from facetui.engine.data.images import Decoded, ImageError, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
-from facetui.engine.embedders.faces import Faces, face_ids, is_flat, no_embeddings
+from facetui.engine.embedders.faces import Faces, GrowingFaces, face_ids, is_flat, no_embeddings
 from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
 
 Between = TypeVar("Between")
@@ -92,11 +92,13 @@ class Extractor:
             stack = self.embed(faces) if faces else None
             return Extraction(stack, places, unread, whole.reshape(-1, SIDE, SIDE), perf_counter() - started)
 
-        parts = list(self.in_chunks(align, embed, len(pictures), "Reading pictures", progress))
-        stacks = [part.faces for part in parts if part.faces is not None]
-        require_one_length([each.embeddings for each in stacks])
+        stacks, parts = GrowingFaces(), []
+        for part in self.in_chunks(align, embed, len(pictures), "Reading pictures", progress):
+            if part.faces is not None:
+                stacks.add(part.faces)
+            parts.append(part._replace(faces=None))
         return Extraction(
-            Faces.joined(stacks) if stacks else None,
+            stacks.joined(),
             [place for part in parts for place in part.places],
             [skipped for part in parts for skipped in part.unread],
             np.concatenate([part.thumbnails for part in parts]),

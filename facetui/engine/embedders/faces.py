@@ -1,7 +1,7 @@
 """A stack of aligned faces with their embeddings. Whose they are is kept beside it, not in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from hashlib import sha256
 from typing import Self
 
@@ -10,7 +10,7 @@ import numpy as np
 from facetui.engine.alignment.aligners import unsquash
 from facetui.engine.alignment.overlap import WHOLE
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
-from facetui.engine.embedders.interface import Embeddings
+from facetui.engine.embedders.interface import Embeddings, require_one_length
 
 _FLAT = 2  # grey levels between the darkest and lightest pixel of a picture that shows nothing
 
@@ -60,9 +60,41 @@ class Faces:
     def __getitem__(self, rows: slice | Ints | Flags) -> Self:
         return type(self)(*(getattr(self, each.name)[rows] for each in fields(self)))
 
+    def without_embeddings(self) -> Self:
+        return replace(self, embeddings=no_embeddings(len(self)))
+
+    def overwrite(self, rows: Ints, others: Self) -> None:
+        for each in fields(self):
+            getattr(self, each.name)[rows] = getattr(others, each.name)
+
     def shown(self, face: int) -> Pixels:
         """One face, with the proportions that it had before it was resized."""
         return unsquash(self.pixels[face], self.shapes[face, 0] / self.shapes[face, 1])
+
+
+class GrowingFaces:
+    """Joins stacks as they arrive. To hold them all and then join them would take twice the memory."""
+
+    def __init__(self) -> None:
+        self._first: Faces | None = None
+        self._count, self._buffers = 0, {each.name: bytearray() for each in fields(Faces)}
+
+    def add(self, stack: Faces) -> None:
+        self._first = stack if self._first is None else self._first
+        require_one_length([self._first.embeddings, stack.embeddings])
+        for name, buffer in self._buffers.items():
+            buffer += np.asarray(getattr(stack, name), getattr(self._first, name).dtype).tobytes()
+        self._count += len(stack)
+
+    def joined(self) -> Faces | None:
+        """None if nothing was added."""
+        if self._first is None:
+            return None
+        arrays = []
+        for name, buffer in self._buffers.items():
+            like = getattr(self._first, name)
+            arrays.append(np.ndarray((self._count, *like.shape[1:]), like.dtype, buffer))
+        return Faces(*arrays)
 
 
 def no_embeddings(count: int) -> Embeddings:

@@ -154,26 +154,31 @@ def load_to_enrol(
     if not (isinstance(extractor.aligner, CropAligner) and faces.cut.any() and len(crops)):
         return loaded
     # Photos among crops are cut again, now that all the crops that decide their frame are known.
-    ready, names = faces[crops], [loaded.names[row] for row in crops.tolist()]
+    ready, names = faces.without_embeddings(), loaded.names
     if gallery is not None:
-        ready, names = Faces.joined([gallery.enrolled, ready]), [*gallery.names, *names]
-    extractor = replace(extractor, aligner=Gallery.of(ready, names).fitted(extractor.aligner))
-    photos = loaded.rows[faces.cut].tolist()
+        crops = np.concatenate([np.arange(len(gallery.names)), len(gallery.names) + crops])
+        ready, names = Faces.joined([gallery.enrolled.without_embeddings(), ready]), [*gallery.names, *names]
+    aligner = Gallery.of(ready, names, crops).fitted(extractor.aligner)
+    return _with_photos_cut_again(loaded, replace(extractor, aligner=aligner), progress)
+
+
+def _with_photos_cut_again(loaded: Loaded, extractor: Extractor, progress: Progress) -> Loaded:
+    """Its faces are overwritten, since a few photos must not cost a copy of all the crops."""
+    rows, pictures = np.flatnonzero(loaded.faces.cut), sources(loaded.dataset)
+    photos = loaded.rows[rows].tolist()
     again = extractor.extract([pictures[each] for each in photos], 1, progress, enrolling=True)
-    if again.faces is None or again.unread:
-        raise nothing_readable(dataset, again.unread)
-    whole = np.flatnonzero(~faces.cut)
-    places = [loaded.places[row] for row in whole.tolist()]
-    places += [place._replace(picture=photos[place.picture]) for place in again.places]
-    order = np.argsort([place.picture for place in places], kind="stable")
-    merged = Extraction(
-        Faces.joined([faces[whole], again.faces])[order],
-        [places[each] for each in order.tolist()],
-        loaded.unread,
-        loaded.thumbnails,
-        loaded.embedding_seconds,
+    if again.unread:
+        raise nothing_readable(loaded.dataset, again.unread)
+    in_dataset = [place._replace(picture=photos[place.picture]) for place in again.places]
+    cut = _loaded(loaded.dataset, extractor, again._replace(places=in_dataset))
+    loaded.faces.overwrite(rows, cut.faces)
+    new_places = dict(zip(rows.tolist(), cut.places, strict=True))
+    return replace(
+        loaded,
+        places=[new_places.get(row, place) for row, place in enumerate(loaded.places)],
+        extractor=extractor,
+        candidates=cut.candidates and cut.candidates._replace(rows=rows[cut.candidates.rows]),
     )
-    return _loaded(dataset, extractor, merged)
 
 
 def load_like(dataset: Dataset, extractor: Extractor, progress: Progress = silent) -> Loaded:
