@@ -9,6 +9,7 @@ import pytest
 from PIL import Image, ImageFilter
 
 import facetui
+from facetui.engine.detection.registry import open_detector
 from facetui.engine.detection.similarity import yaw_degrees
 
 PEOPLE, PICTURES = 40, 12
@@ -300,3 +301,11 @@ def test_a_finished_model_is_broken_down_as_its_gallery_would_be(sample_folder):
 def test_every_level_is_broken_down_at_one_threshold(sample_folder):
     results = facetui.evaluate(sample_folder(), method="ssd", folds=2, by="yaw:90", degrade="blur:8")
     assert len({each["threshold"] for each in results.rows("groups")}) == 1
+
+
+def test_a_crops_yaw_is_that_which_a_search_finds(sample_arrays):
+    faces, names = sample_arrays(range(1, 9), range(1, 7))
+    yaws = facetui.evaluate(faces, names, method="ssd").results[0].catalogue.attributes.numbers("yaw")
+    found = [open_detector("trained").find_to_recognise(Image.fromarray(face), True)[0] for face in faces]
+    searched = [yaw_degrees(each.landmarks) for each in found]
+    assert np.abs(yaws - searched).mean() < 3 and np.corrcoef(yaws, searched)[0, 1] > 0.8

@@ -27,12 +27,17 @@ SWAPPED_SIDES = [1, 0, 2, 4, 3]
 
 def locate_landmarks(network: Network, pyramid: Pyramid, poses: Floats) -> Floats:
     """Faces' squares (n, 4) -> (n, 5, 2) in pixels, averaged over each face and its mirror image."""
-    offsets = np.empty((len(poses), 5, 2))
+    points = np.empty((len(poses), 5, 2))
     for some in blocks(len(poses), REFINEMENT_BATCH // 2):
-        patches = standardise(pyramid.patches(poses[some], LANDMARK_SIDE))
-        direct, mirrored = run(network, np.concatenate([patches, patches[:, :, ::-1]])).reshape(2, -1, 5, 2)
-        offsets[some] = (direct + mirrored[:, SWAPPED_SIDES] * [-1, 1]) / 2
-    return to_picture(poses, MEAN_LANDMARKS + LANDMARK_UNIT * offsets)
+        points[some] = landmarks_in_patches(network, pyramid.patches(poses[some], LANDMARK_SIDE))
+    return to_picture(poses, points)
+
+
+def landmarks_in_patches(network: Network, patches: Floats) -> Floats:
+    """Faces' squares (n, LANDMARK_SIDE, LANDMARK_SIDE) -> (n, 5, 2), as MEAN_LANDMARKS are measured."""
+    patches = standardise(patches)
+    direct, mirrored = run(network, np.concatenate([patches, patches[:, :, ::-1]])).reshape(2, -1, 5, 2)
+    return np.asarray(MEAN_LANDMARKS + LANDMARK_UNIT * (direct + mirrored[:, SWAPPED_SIDES] * [-1, 1]) / 2)
 
 
 def fitted_square(landmarks: Floats) -> Square:

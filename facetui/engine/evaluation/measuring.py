@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
+from facetui.engine.alignment.cutting import learn_frame
 from facetui.engine.core.arrays import Floats, Pixels
-from facetui.engine.core.parallel import parallel_map
-from facetui.engine.core.progress import blocks, silent
+from facetui.engine.core.progress import blocks
+from facetui.engine.core.threads import thread_map
+from facetui.engine.detection.landmarks import LANDMARK_SIDE, landmarks_in_patches
+from facetui.engine.detection.pyramid import grid, read_at
 from facetui.engine.detection.registry import open_detector
 from facetui.engine.detection.similarity import yaw_degrees
+from facetui.engine.detection.trained import shipped_networks
 from facetui.engine.embedders.extraction import Place
 from facetui.engine.embedders.faces import Faces
 
@@ -29,8 +33,8 @@ def measure(name: str, faces: Faces, places: Sequence[Place]) -> Floats:
     if name == "sharpness":
         return np.concatenate([_sharpness(faces.pixels[some]) for some in blocks(len(faces), 1024)])
     yaws = np.array([place.yaw for place in places])
-    unsearched = np.flatnonzero(np.isnan(yaws) & faces.usable).tolist()
-    yaws[unsearched] = list(parallel_map(lambda row: _yaw_of_crop(faces.shown(row)), unsearched, "", silent))
+    if len(crops := np.flatnonzero(np.isnan(yaws) & faces.usable)):
+        yaws[crops] = _yaws_of_crops(faces[crops])
     return yaws
 
 
@@ -43,6 +47,23 @@ def _sharpness(faces: Pixels) -> Floats:
     return np.asarray(laplacian.std(axis=(1, 2)) / (grey.std(axis=(1, 2)) + 1))
 
 
-def _yaw_of_crop(crop: Pixels) -> float:
-    found = open_detector("trained").find_to_recognise(Image.fromarray(crop), main_only=True)
-    return yaw_degrees(found[0].landmarks) if found and found[0].landmarks is not None else np.nan
+def _yaws_of_crops(crops: Faces) -> Floats:
+    """Ready-made crops are framed alike, so no face need be sought."""
+    aspect = float(np.median(crops.shapes[:, 0] / crops.shapes[:, 1]))
+    frame = learn_frame(crops.pixels, aspect, open_detector("trained"))
+    # The face's square, in crops that are shrunk until it has the network's own resolution.
+    size = max(round(LANDMARK_SIDE * frame.width), 1), max(round(LANDMARK_SIDE * frame.height), 1)
+    square = np.array(
+        [[size[0] / 2 - LANDMARK_SIDE * frame.x, size[1] / 2 - LANDMARK_SIDE * frame.y, LANDMARK_SIDE, 0]]
+    )
+    yaws = np.empty(len(crops))
+
+    def look(some: slice) -> None:
+        small = np.array(
+            [Image.fromarray(each).resize(size, Image.Resampling.BILINEAR) for each in crops.pixels[some]]
+        )
+        patches = read_at(small, *grid(square.repeat(len(small), axis=0), LANDMARK_SIDE))
+        yaws[some] = list(map(yaw_degrees, landmarks_in_patches(shipped_networks().landmarks, patches)))
+
+    thread_map(look, list(blocks(len(crops), 64)))
+    return yaws
