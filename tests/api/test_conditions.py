@@ -186,7 +186,7 @@ def test_conditions_choose_the_two_sides(options, enrolled, tested, embeddings):
     [
         ({"by": "age"}, "no attribute 'age'; there are pose, site, noise"),
         ({"by": "noise:2,1"}, "rising numbers"),
-        ({"by": "pose:1"}, "not a number"),
+        ({"by": "pose:1"}, "value 'a', which is not a number"),
         ({"quality": "pose"}, "not a number"),
         ({"enroll_where": "pose=c"}, "no picture has pose=c; there are a, b"),
         ({"enroll_where": "pose"}, "conditions like"),

@@ -77,7 +77,8 @@ class Attributes:
 
     def _required_numbers(self, name: str) -> Floats:
         if (numbers := self._as_numbers(name)) is None:
-            raise FacetuiError(f"the attribute {name} is not a number for every picture")
+            odd = next(text for text in self.given[name] if text and math.isnan(_number(text)))
+            raise FacetuiError(f"the attribute {name} has the value {odd!r}, which is not a number")
         return numbers
 
     def _grouping(self, name: str, edges: list[float]) -> Grouping:
