@@ -98,7 +98,7 @@ class Comparison:
 
 
 def measured_alike(results: list[Evaluation]) -> list[Evaluation]:
-    """Of results on the same pictures. Methods cut faces differently, so the first one measures for all."""
+    """For results of separate experiments on the same pictures: the first one measures attributes for all."""
     measure, alike = results[0].catalogue.attributes.measure, results[:1]
     for result in results[1:]:
         attributes = replace(result.catalogue.attributes, measure=measure)

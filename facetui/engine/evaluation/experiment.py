@@ -15,7 +15,7 @@ from facetui.engine.data.embeddings import Embeddings
 from facetui.engine.evaluation.attributes import MEASURED
 from facetui.engine.evaluation.breakdown import common_threshold
 from facetui.engine.evaluation.catalogue import Catalogue
-from facetui.engine.evaluation.comparison import Comparison, measured_alike
+from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.degradations import Degradation
 from facetui.engine.evaluation.matching_paths import vectors_of
 from facetui.engine.evaluation.of_embeddings import evaluate_paired_vectors, evaluate_vectors
@@ -87,7 +87,7 @@ class Experiment:
             self._run_embeddings(each, thresholds or Recipe(), picture_set, progress) for each in embeddings
         ]
         return Comparison(
-            measured_alike([*(result for recipe in recipes for result in results[recipe]), *ready_made]),
+            [*(result for recipe in recipes for result in results[recipe]), *ready_made],
             picture_set.skipped,
             picture_set.doubts,
             picture_set.cropped,
