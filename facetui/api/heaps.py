@@ -28,6 +28,8 @@ from facetui.engine.data.embeddings import holds_embeddings, read_embeddings
 from facetui.engine.data.samples import Sample, Source, source_name
 from facetui.engine.embedders.interface import require_one_length
 
+__all__ = ["Clustering", "Search", "cluster", "contact_sheet", "find", "require_strictness"]
+
 _ON_A_SHEET = 1000
 _STRICTNESS = (0.5, 2)
 

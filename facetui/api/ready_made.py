@@ -10,6 +10,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.embeddings import Embeddings, read_embeddings
 from facetui.engine.evaluation.matching_paths import as_dataset
+from facetui.engine.recognition.recipe import values_of
 
 
 class ReadyMade(NamedTuple):
@@ -20,7 +21,7 @@ class ReadyMade(NamedTuple):
     @classmethod
     def take(cls, pictures: Pictures, options: dict[str, Any]) -> Self:
         """Read the files among `options["method"]`, and leave only the other methods there."""
-        methods = _listed(options.get("method"))
+        methods = [] if options.get("method") is None else values_of("method", options["method"])
         paths = [os.fspath(each) for each in methods if _is_file_of_embeddings(each)]
         others = [each for each in methods if not _is_file_of_embeddings(each)]
         if paths:
@@ -40,14 +41,6 @@ class ReadyMade(NamedTuple):
             replace(each, name=path) if names.count(each.name) > 1 else each for path, each in read.items()
         ]
         return cls(embeddings, bool(embeddings) and not others, dataset)
-
-
-def _listed(methods: object) -> list[Any]:
-    if isinstance(methods, str):
-        return list(methods.split(","))
-    if isinstance(methods, list | tuple):
-        return list(methods)
-    return [] if methods is None else [methods]
 
 
 def _is_file_of_embeddings(method: object) -> bool:

@@ -60,8 +60,9 @@ def scan(
     Further keywords are the recipe's options, which a collection keeps. The default method is `deep`.
     """
     require_name_source(names)
-    inputs = [each for each in each_of(pictures) if isinstance(each, str | os.PathLike)]
-    if len(inputs) < len(each_of(pictures)):
+    given = each_of(pictures)
+    inputs = [each for each in given if isinstance(each, str | os.PathLike)]
+    if len(inputs) < len(given):
         raise FacetuiError(
             "a collection refers to photos by their paths, so it cannot take arrays; save them first"
         )

@@ -1,6 +1,6 @@
 """scan, cluster, find and export."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,6 +8,9 @@ import facetui
 from facetui.cli.options import PATH, embedding_options, given, person_option, strictness_option, with_output
 from facetui.cli.output import Output, box_in_columns
 from facetui.engine.core.outputs import OutputKind, check_output
+
+if TYPE_CHECKING:
+    from facetui.api.heaps import Clustering, Search
 
 _inputs = click.argument("inputs", metavar="INPUT...", type=PATH, nargs=-1, required=True)
 _names = click.option(
@@ -78,9 +81,7 @@ def cluster(out: Output, inputs: tuple[str, ...], report: str | None, **options:
     if report is not None:
         check_output(report, OutputKind.REPORT, inputs)
     found = facetui.cluster(inputs, progress=out.progress, notice=out.notice, **given(options))
-    if report is not None:
-        facetui.save_report(found, report)
-        out.say(f"saved {report}")
+    _save_report(out, found, report)
     out.emit(
         lambda: clusters_report(found, out.shows_pictures),
         found.to_json,
@@ -134,9 +135,7 @@ def find(
         sheet.save({}, faces)
     elif output is not None:
         out.notice(f"{output} was not written, since there is no face to show")
-    if report is not None:
-        facetui.save_report(found, report)
-        out.say(f"saved {report}")
+    _save_report(out, found, report)
     out.emit(
         lambda: search_report(found, out.shows_pictures),
         found.to_json,
@@ -171,3 +170,9 @@ def export(out: Output, collection: str, output: str | None, crops: str | None) 
         done.to_json,
         lambda: [done.to_json() | {"skipped": len(done.skipped)}],
     )
+
+
+def _save_report(out: Output, found: "Clustering | Search", report: str | None) -> None:
+    if report is not None:
+        facetui.save_report(found, report)
+        out.say(f"saved {report}")

@@ -48,14 +48,12 @@ def with_interval(summary: Mapping[str, Any], key: str) -> str:
     """A figure of `Evaluation.summary`, with its 95% interval if it has one."""
     if key in NOT_RATES:
         return distance(summary.get(key))
-    interval = summary["intervals"].get(key)
-    spread = f" ({percent(interval[0]).rstrip('%')} to {percent(interval[1])})" if interval else ""
-    return percent(summary.get(key)) + spread
+    return rate_and_interval(summary.get(key), summary["intervals"].get(key), " to ")
 
 
-def rate_and_interval(rate: float | None, interval: Sequence[float] | None) -> str:
-    """Short enough for a table's cell."""
-    spread = f" ({percent(interval[0]).rstrip('%')}-{percent(interval[1])})" if interval else ""
+def rate_and_interval(rate: float | None, interval: Sequence[float] | None, between: str = "-") -> str:
+    """By default, short enough for a table's cell."""
+    spread = f" ({percent(interval[0]).rstrip('%')}{between}{percent(interval[1])})" if interval else ""
     return percent(rate) + spread
 
 

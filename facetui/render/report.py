@@ -42,7 +42,8 @@ def terminal_report(
     if is_brief:
         return [*_without_drawings(studies(comparison)), *comparison_summary(comparison)]
     return [
-        *comparison_report(comparison, BRIEF, thresholds),
+        *_each_in_detail(comparison, BRIEF, thresholds),
+        *shared_curves(comparison),
         *studies(comparison),
         *comparison_summary(comparison),
     ]
@@ -60,13 +61,6 @@ def overview(comparison: Comparison) -> Document:
 def studies(comparison: Comparison) -> Document:
     """What --by, --quality and --degrade asked for."""
     return [*groups_report(comparison.as_they_are), *robustness_report(comparison.results)]
-
-
-def comparison_report(
-    comparison: Comparison, length: Length = BRIEF, thresholds: Floats | None = None
-) -> Document:
-    """The details behind `comparison_summary`."""
-    return [*_each_in_detail(comparison, length, thresholds), *shared_curves(comparison)]
 
 
 def details(

@@ -67,7 +67,7 @@ def _lookalikes(collection: StrPath, name: str) -> tuple[list[int], list[int]]:
     is_close = (similarities >= space.similarity(WORTH_ASKING)) & ~np.isin(labels.people, list(labels.names))
     is_sure = (similarities >= space.similarity(SURELY_SAME)) & (labels.people == NOBODY)
     is_sure &= ~np.isin(table.photos, table.photos[theirs])
-    is_sure[labels.rejected[labels.rejected[:, 1] == labels.people[theirs[0]], 0]] = False
+    is_sure[labels.rows_rejected_for(labels.people[theirs[0]])] = False
     return table.numbers[is_sure].tolist(), table.numbers[is_close & ~is_sure].tolist()
 
 

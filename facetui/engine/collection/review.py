@@ -165,8 +165,7 @@ class Review:
         labels = self.table.labels
 
         def is_not(faces: Ints, who: str | None) -> bool:
-            refused = labels.rejected[labels.rejected[:, 1] == self.named[who].person, 0] if who else []
-            return bool(np.isin(faces, refused).any())
+            return bool(who and np.isin(faces, labels.rows_rejected_for(self.named[who].person)).any())
 
         if mend is Mend.MERGE and new_name:
             return is_not(rows, new_name) or is_not(self.named[new_name].rows, name)

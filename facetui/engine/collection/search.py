@@ -88,7 +88,7 @@ def search(
     is_match, is_known = (similarities >= least) & ~labels.excluded, np.zeros(len(table), bool)
     if is_person:
         is_known[example_rows] = True
-        is_match[labels.rejected[labels.rejected[:, 1] == labels.people[example_rows[0]], 0]] = False
+        is_match[labels.rows_rejected_for(labels.people[example_rows[0]])] = False
     is_match = _once_in_each_photo(
         table.photos, vectors, np.where(is_known, np.inf, similarities), is_match | is_known
     )

@@ -48,6 +48,9 @@ class Labels:
         numbers = [number for number, each in self.names.items() if each == name]
         return np.flatnonzero(np.isin(self.people, numbers))
 
+    def rows_rejected_for(self, person: int) -> Ints:
+        return np.asarray(self.rejected[self.rejected[:, 1] == person, 0])
+
     def require_rows_of(self, name: str) -> Ints:
         """`person:NAME` will do too."""
         if len(rows := self.rows_of(name)) or len(rows := self.rows_of(name := name.removeprefix("person:"))):

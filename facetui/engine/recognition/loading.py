@@ -10,7 +10,7 @@ import numpy as np
 from facetui.engine.alignment.aligners import Aligner, PhotoAligner
 from facetui.engine.alignment.choosing import choose_aligner
 from facetui.engine.alignment.crop_aligner import CropAligner
-from facetui.engine.core.arrays import Ints, Pixels
+from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset, Skipped, sources
@@ -194,7 +194,7 @@ def load_again(loaded: Loaded, pictures: Sequence[Source], progress: Progress) -
     faces, places, unread, *_ = extractor.extract(pictures, 1, progress, enrolling=not loaded.are_probes)
     if faces is None or unread:
         raise ImageError(*unread[0])
-    return faces[np.diff([place.picture for place in places], prepend=-1) > 0]
+    return faces[_first_of_each_picture(places)]
 
 
 def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> Loaded:
@@ -202,7 +202,7 @@ def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> L
     faces, places, unread, thumbnails, seconds = extraction
     if faces is None:
         raise nothing_readable(dataset, unread)
-    is_first = np.diff([place.picture for place in places], prepend=-1) > 0
+    is_first = _first_of_each_picture(places)
     if is_first.all():
         return Loaded(dataset, faces, places, extractor, unread, thumbnails, seconds)
     others = list(compress(places, ~is_first))
@@ -214,6 +214,10 @@ def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> L
     )
     mains = list(compress(places, is_first))
     return Loaded(dataset, faces[is_first], mains, extractor, unread, thumbnails, seconds, candidates)
+
+
+def _first_of_each_picture(places: Sequence[Place]) -> Flags:
+    return np.diff([place.picture for place in places], prepend=-1) > 0
 
 
 def nothing_readable(dataset: Dataset, skipped: Sequence[Skipped]) -> FacetuiError:

@@ -161,7 +161,7 @@ class Recipe(ProjectionSettings, EmbedderSettings, AlignmentSettings, _MethodCho
 
 def combinations(options: Mapping[str, Any]) -> list[Recipe]:
     """A recipe for each combination of the values, leaving out those that repeat an earlier one's answers."""
-    choices = [_values_of(name, value) for name, value in options.items()]
+    choices = [values_of(name, value) for name, value in options.items()]
     if (count := math.prod(map(len, choices))) > MAX_RECIPES:
         raise FacetuiError(
             f"these lists make {count:,} recipes; keep to {MAX_RECIPES:,}, or use `facetui sweep`"
@@ -173,7 +173,8 @@ def combinations(options: Mapping[str, Any]) -> list[Recipe]:
     return _told_apart(list(recipes)) if len(recipes) > 1 else list(recipes.values())
 
 
-def _values_of(name: str, value: Any) -> list[Any]:
+def values_of(name: str, value: Any) -> list[Any]:
+    """The alternatives that were given for an option."""
     if name in ("method", "keywords") and isinstance(value, str):
         return list(value.split(","))  # a colon in these is no range
     is_one_size = isinstance(value, tuple) and not any(isinstance(each, tuple | str) for each in value)
