@@ -17,7 +17,8 @@ from facetui.engine.core.arrays import Pixels
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.cells import Words, fitted, safe
-from facetui.tui.widgets.surface import PictureSurface, Scene
+from facetui.tui.widgets.faces import FaceSurface
+from facetui.tui.widgets.surface import Scene
 
 _ROW_LINES = 11  # at least, unless that would leave only one row in view
 _TEXT_LINES = 2  # a title and a caption
@@ -36,25 +37,15 @@ class Row(Protocol):
     def caption(self, place: int) -> Words: ...
 
 
-class FaceRows(PictureSurface, can_focus=True):
+class FaceRows(FaceSurface):
     """It moves by pages, down and across, so that most steps of the cursor send no picture."""
 
     DEFAULT_CSS = """
     FaceRows {
-        width: 1fr;
-        height: 1fr;
-        & > .face-rows--cursor { background: $block-cursor-blurred-background; }
-        &:focus > .face-rows--cursor {
-            color: $block-cursor-foreground;
-            background: $block-cursor-background;
-            text-style: bold;
-        }
-        &:focus:nocolor > .face-rows--cursor { text-style: bold reverse; }
         & > .face-rows--marked { color: $text-accent; text-style: bold; }
-        & > .face-rows--note { color: $foreground 60%; }
     }
     """
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"face-rows--cursor", "face-rows--marked", "face-rows--note"}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"face-rows--marked"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "step(0, -1)", "Previous face", show=False),
         Binding("right,l", "step(0, 1)", "Next face", show=False),
@@ -186,7 +177,7 @@ class FaceRows(PictureSurface, can_focus=True):
         )
         scene.texts[Offset(0, y)] = [
             *fitted(title, width - len(span), "left", self.app.console),
-            Segment(span, self.get_component_rich_style("face-rows--note")),
+            Segment(span, self.get_component_rich_style("faces--note")),
         ]
 
     def _caption(self, row: int, place: int, width: int) -> list[Segment]:
@@ -196,6 +187,4 @@ class FaceRows(PictureSurface, can_focus=True):
         segments = fitted(words, width, "center", self.app.console)
         if (row, place) != (self.row, self.place):
             return segments
-        return list(
-            Segment.apply_style(segments, post_style=self.get_component_rich_style("face-rows--cursor"))
-        )
+        return list(Segment.apply_style(segments, post_style=self.get_component_rich_style("faces--cursor")))

@@ -43,24 +43,29 @@ class _Tiling:
         return self.across * self.down
 
 
-class FaceGrid(PictureSurface, can_focus=True):
-    """Faces as large as lets them all fit, from `min_rows` to `max_rows` high; in pages if they do not."""
+class FaceSurface(PictureSurface, can_focus=True):
+    """The look of faces with a cursor among them."""
 
     DEFAULT_CSS = """
-    FaceGrid {
+    FaceSurface {
         width: 1fr;
         height: 1fr;
-        & > .face-grid--cursor { background: $block-cursor-blurred-background; }
-        &:focus > .face-grid--cursor {
+        & > .faces--cursor { background: $block-cursor-blurred-background; }
+        &:focus > .faces--cursor {
             color: $block-cursor-foreground;
             background: $block-cursor-background;
             text-style: bold;
         }
-        &:focus:nocolor > .face-grid--cursor { text-style: bold reverse; }
-        & > .face-grid--note { color: $foreground 60%; }
+        &:focus:nocolor > .faces--cursor { text-style: bold reverse; }
+        & > .faces--note { color: $foreground 60%; }
     }
     """
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"face-grid--cursor", "face-grid--note"}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"faces--cursor", "faces--note"}
+
+
+class FaceGrid(FaceSurface):
+    """Faces as large as lets them all fit, from `min_rows` to `max_rows` high; in pages if they do not."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "step(-1)", "Previous face", show=False),
         Binding("right,l", "step(1)", "Next face", show=False),
@@ -186,7 +191,7 @@ class FaceGrid(PictureSurface, can_focus=True):
         return scene
 
     def _note(self, words: str, width: int) -> list[Segment]:
-        style = self.get_component_rich_style("face-grid--note")
+        style = self.get_component_rich_style("faces--note")
         return fitted(Text(words, style), width, "center", self.app.console)
 
     def _add_tile(self, scene: Scene, index: int, corner: Offset, graphics: Graphics) -> None:
@@ -201,7 +206,7 @@ class FaceGrid(PictureSurface, can_focus=True):
         for y, line in zip(range(box.height, tile.height), lines, strict=False):
             segments = fitted(line, tile.width, "center", self.app.console)
             if index == self._cursor and self.can_focus:
-                cursor = self.get_component_rich_style("face-grid--cursor")
+                cursor = self.get_component_rich_style("faces--cursor")
                 segments = list(Segment.apply_style(segments, post_style=cursor))
             scene.texts[corner + Offset(0, y)] = segments
 
