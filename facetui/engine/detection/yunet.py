@@ -3,14 +3,13 @@
 import cmath
 import itertools
 import math
-from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.detection.boxes import Box, Detection, Square, main_face_first, suppress_overlaps
+from facetui.engine.detection.boxes import Detection, main_face_first
 from facetui.engine.detection.exposure import lightened
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.similarity import (
@@ -21,7 +20,18 @@ from facetui.engine.detection.similarity import (
     warp,
     yaw,
 )
-from facetui.engine.detection.yunet_network import Candidates, YuNetNetwork
+from facetui.engine.detection.yunet_network import YuNetNetwork
+from facetui.engine.detection.yunet_sightings import (
+    Sighting,
+    apart,
+    as_detection,
+    best_score,
+    by_prominence,
+    consensus,
+    distinct,
+    merged,
+    unrepeated,
+)
 
 # The overview: the whole picture, small, with a border without which a face that fills it is missed.
 _OVERVIEW_SIDE = 96
@@ -43,8 +53,6 @@ _LEVEL_STEP = 3
 _TILE = 768
 _TILE_MARGIN = 128  # a face up to twice this size is whole in the tile that holds its centre
 _EASY_HEIGHT = 28  # the smallest face that is sought is shrunk to this
-_SAME_FACE = 0.5  # overlap
-_SAME_LANDMARKS = 0.08  # of a face's height
 
 # Faces to recognise are at least a fiftieth of the picture's longer side, kept within these heights.
 _FACES_ACROSS = 50
@@ -64,15 +72,6 @@ _SCORE_SLACK = 0.05  # a look that scores this much lower than the one before it
 _ROLL_GAIN = 2.0  # the landmarks follow only a third of a face's roll; more than this amplifies noise
 _LEVEL = 0.16  # radians of correction below which the roll is settled
 
-_SQUARE_CENTRE, _SQUARE_SIDE = 56.5 + 70.3j, 99.6  # the brow-to-chin square, in the template
-
-
-class _Face(NamedTuple):
-    score: float
-    centre: Floats  # (2,) x and y
-    size: Floats  # (2,) width and height
-    landmarks: Floats  # (5, 2)
-
 
 class YuNet(Detector):
     default_cut = 0.7
@@ -91,33 +90,33 @@ class YuNet(Detector):
         progress: Progress = silent,
     ) -> list[Detection]:
         cut = self.default_cut if min_score is None else max(min_score, self.least_score)
-        faces = _distinct(self._overview(image, cut) + self._search(image, cut, min_size or 0, progress))
-        return [_detection(face, image.size) for face in faces if face.size[1] >= (min_size or 0)]
+        faces = distinct(self._overview(image, cut) + self._search(image, cut, min_size or 0, progress))
+        return [as_detection(face, image.size) for face in faces if face.size[1] >= (min_size or 0)]
 
     def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
         faces = self._upright_faces(image, main_only)
-        if _best_score(faces) < _SURELY_UPRIGHT:
-            faces = self._sideways_faces(image, main_only, _best_score(faces)) or faces
-        return main_face_first([_detection(face, image.size) for face in faces], image.size)
+        if best_score(faces) < _SURELY_UPRIGHT:
+            faces = self._sideways_faces(image, main_only, best_score(faces)) or faces
+        return main_face_first([as_detection(face, image.size) for face in faces], image.size)
 
-    def _upright_faces(self, image: Image.Image, main_only: bool) -> list[_Face]:
+    def _upright_faces(self, image: Image.Image, main_only: bool) -> list[Sighting]:
         """A portrait's main face comes from an overview alone, whether or not the others are wanted."""
         main, seen = self._plain_portrait(image)
         if not main:
-            seen = _by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
+            seen = by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
             main = self._portrait(image, seen[0]) if seen else None
         main = main or self._faint_close_up(image)
         if main and _framing_is_surer(main, image.size):
             main = main._replace(landmarks=tight_crop_landmarks(image.size))
         settled = [main] if main else []
         if main and (main_only or _overflows(main, image.size)):
-            return settled + [face for face in _apart(seen, settled) if face.score >= _RECOGNITION_CUT]
+            return settled + [face for face in apart(seen, settled) if face.score >= _RECOGNITION_CUT]
         least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
-        found = _distinct(seen + self._search(image, _WORTH_A_LOOK, least))
-        others = [self._refined(image, face) for face in _apart(found, settled) if face.size[1] >= least]
-        return _unrepeated(settled + _distinct([face for face in others if face.score >= _RECOGNITION_CUT]))
+        found = distinct(seen + self._search(image, _WORTH_A_LOOK, least))
+        others = [self._refined(image, face) for face in apart(found, settled) if face.size[1] >= least]
+        return unrepeated(settled + distinct([face for face in others if face.score >= _RECOGNITION_CUT]))
 
-    def _plain_portrait(self, image: Image.Image) -> tuple[_Face | None, list[_Face]]:
+    def _plain_portrait(self, image: Image.Image) -> tuple[Sighting | None, list[Sighting]]:
         """The main face if it is plain, and the other faces that were seen with it."""
         longer, (least, most) = max(image.size), _PLAIN_SIDES
         if longer < most:
@@ -126,7 +125,7 @@ class YuNet(Detector):
         faces = self._overview(image, _WORTH_A_LOOK, side if side >= least else most, border=0)
         if not faces:
             return None, []
-        main, *others = _by_prominence(faces, image.size)
+        main, *others = by_prominence(faces, image.size)
         if not _is_plain(main, image.size):
             return None, []
         landmarks = _rolled_further(main.landmarks, 1)
@@ -135,7 +134,7 @@ class YuNet(Detector):
             return main._replace(landmarks=landmarks), others
         return self._portrait(image, main), others
 
-    def _portrait(self, image: Image.Image, face: _Face) -> _Face | None:
+    def _portrait(self, image: Image.Image, face: Sighting) -> Sighting | None:
         """The overview's main face, refined, if it is large and central and proves to be a face."""
         if not _is_portrait(face, image.size):
             return None
@@ -150,7 +149,7 @@ class YuNet(Detector):
             return refined if refined.score >= _RECOGNITION_CUT else None
         return next((each for each in (refined, face) if each.score >= _CLOSE_UP_CUT), None)
 
-    def _faint_close_up(self, image: Image.Image) -> _Face | None:
+    def _faint_close_up(self, image: Image.Image) -> Sighting | None:
         """Try hard for a face that fills the picture: a profile may show only after several looks."""
         for side in _RETRY_SIDES:
             for face in self._overview(image, _FAINT, side)[:1]:
@@ -163,41 +162,41 @@ class YuNet(Detector):
                     return best
         return None
 
-    def _sideways_faces(self, image: Image.Image, main_only: bool, upright_score: float) -> list[_Face]:
+    def _sideways_faces(self, image: Image.Image, main_only: bool, upright_score: float) -> list[Sighting]:
         """Those of the better quarter turn, if it shows a sure face that clearly beats the upright ones."""
         width, height = image.size
         needed = max(_SURE, upright_score + _SIDEWAYS_LEAD)
-        best: list[_Face] = []
+        best: list[Sighting] = []
         for turn, back in (
             (Image.Transpose.ROTATE_90, Similarity(1j, width)),
             (Image.Transpose.ROTATE_270, Similarity(-1j, height * 1j)),
         ):
             turned = image.transpose(turn)
             # A fairly sure upright face is doubted only for what a quick look shows.
-            if upright_score >= _SURE and _best_score(self._overview(turned, _SURE)) < upright_score:
+            if upright_score >= _SURE and best_score(self._overview(turned, _SURE)) < upright_score:
                 continue
             faces = self._upright_faces(turned, main_only)
-            if _best_score(faces) >= needed:
-                needed = _best_score(faces)
+            if best_score(faces) >= needed:
+                needed = best_score(faces)
                 best = [
-                    _Face(score, back.apply(centre), size[::-1], back.apply(landmarks))
+                    Sighting(score, back.apply(centre), size[::-1], back.apply(landmarks))
                     for score, centre, size, landmarks in faces
                 ]
         return best
 
     def _overview(
         self, image: Image.Image, cut: float, side: int = _OVERVIEW_SIDE, border: int = _BORDER
-    ) -> list[_Face]:
+    ) -> list[Sighting]:
         small, scale = _resized(image, side / max(image.size))
         pixels = np.asarray(small)
         height, width = pixels.shape[:2]
         framed = np.zeros((height + 2 * border, width + 2 * border, *pixels.shape[2:]), np.uint8)
         framed[border : border + height, border : border + width] = lightened(pixels, pixels[::4, ::4])
-        return _merged(self._network(framed, cut), np.full(2, -border), scale)
+        return merged(self._network(framed, cut), np.full(2, -border), scale)
 
     def _search(
         self, image: Image.Image, cut: float, min_size: float, progress: Progress = silent
-    ) -> list[_Face]:
+    ) -> list[Sighting]:
         """Faces in ever smaller versions of the picture, down to about the overview's size."""
         levels = []
         most = 2 if max(image.size) <= _TILE else 1  # a small picture may be worth enlarging
@@ -208,7 +207,7 @@ class YuNet(Detector):
         total = sum(
             math.prod(math.ceil(_scaled(side, zoom) / _TILE) for side in image.size) for zoom in levels
         )
-        faces: list[_Face] = []
+        faces: list[Sighting] = []
         done = 0
         for zoom in levels:
             level, scale = _resized(image, zoom)
@@ -218,16 +217,16 @@ class YuNet(Detector):
                 done += 1
         return faces
 
-    def _in_tile(self, level: Image.Image, corner: Floats, scale: Floats, cut: float) -> list[_Face]:
+    def _in_tile(self, level: Image.Image, corner: Floats, scale: Floats, cut: float) -> list[Sighting]:
         start = np.maximum(corner - _TILE_MARGIN, -_BORDER)
         end = np.minimum(corner + _TILE + _TILE_MARGIN, np.add(level.size, _BORDER))
         found = self._network(np.asarray(level.crop((*start.tolist(), *end.tolist()))), cut)
         # Tiles share the faces on their common edge, since each may place the centre on the other's side.
         offsets = np.abs(found.centres + start - corner - _TILE / 2)
         own = (offsets <= _TILE / 2 + _BORDER).all(axis=1) & (found.sizes.max(axis=1) <= 2 * _TILE_MARGIN)
-        return _merged(found.take(own), start, scale)
+        return merged(found.take(own), start, scale)
 
-    def _in_tight_crop(self, image: Image.Image, face: _Face) -> _Face:
+    def _in_tight_crop(self, image: Image.Image, face: Sighting) -> Sighting:
         """A closer look would take the crop's edge for the head's, so the framing is the other clue."""
         landmarks = face.landmarks
         if mirrored := self._overview(image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _WORTH_A_LOOK):
@@ -236,7 +235,7 @@ class YuNet(Detector):
             landmarks = (1 - _FRAMING_WEIGHT) * landmarks + _FRAMING_WEIGHT * tight_crop_landmarks(image.size)
         return face._replace(landmarks=landmarks)
 
-    def _refined(self, image: Image.Image, face: _Face) -> _Face:
+    def _refined(self, image: Image.Image, face: Sighting) -> Sighting:
         """The face with better landmarks. A sure, level and frontal one gets one look; a close-up, two."""
         face = face._replace(landmarks=_rolled_further(face.landmarks, 1))
         first = self._look(image, face, _FIRST_VIEW, mirror=False)
@@ -261,7 +260,7 @@ class YuNet(Detector):
             landmarks=np.mean([look.landmarks for look in last], axis=0),
         )
 
-    def _look(self, image: Image.Image, face: _Face, view: tuple[int, int], mirror: bool) -> _Face:
+    def _look(self, image: Image.Image, face: Sighting, view: tuple[int, int], mirror: bool) -> Sighting:
         """The face as seen upright and at a good size, averaged with its mirror image if asked."""
         side, template_side = view
         factor, shift = template_to_picture(face.landmarks)
@@ -275,7 +274,7 @@ class YuNet(Detector):
             found = self._network(pixels[:, ::-1] if mirrored else pixels, self.least_score)
             found = found.take(np.hypot(*(found.centres - side / 2).T) < 0.3 * template_side)
             if len(found.scores):
-                seen = _consensus(found)
+                seen = consensus(found)
                 points = _mirrored(seen.landmarks, side) if mirrored else seen.landmarks
                 scores.append(seen.score)
                 landmarks.append(to_picture.apply(points))
@@ -301,25 +300,25 @@ def _mirrored(landmarks: Floats, width: int) -> Floats:
     return np.asarray(landmarks[[1, 0, 2, 4, 3]] * (-1, 1) + (width, 0))
 
 
-def _overflows(face: _Face, image_size: tuple[int, int]) -> bool:
+def _overflows(face: Sighting, image_size: tuple[int, int]) -> bool:
     longer = max(image_size)
     if face.size[1] < longer:
         return False
     return abs(template_to_picture(face.landmarks).factor) * TEMPLATE_SIDE >= _TIGHT * longer
 
 
-def _framing_is_surer(face: _Face, image_size: tuple[int, int]) -> bool:
+def _framing_is_surer(face: Sighting, image_size: tuple[int, int]) -> bool:
     """A frontal face larger than its picture has little room to move, less than doubtful landmarks err by."""
     larger = face.size[1] >= 1.1 * max(image_size)
     return bool(larger and face.score < _SURE and abs(yaw(face.landmarks)) < _TURNED)
 
 
-def _is_portrait(face: _Face, image_size: tuple[int, int]) -> bool:
+def _is_portrait(face: Sighting, image_size: tuple[int, int]) -> bool:
     central = np.abs(face.centre / image_size - 0.5).max() < 0.25
     return bool(central and face.size[1] >= _PORTRAIT * max(image_size))
 
 
-def _is_plain(face: _Face, image_size: tuple[int, int]) -> bool:
+def _is_plain(face: Sighting, image_size: tuple[int, int]) -> bool:
     least, most = _PLAIN_HEIGHTS
     is_middling = least <= face.size[1] / max(image_size) <= most
     return bool(face.score >= _PLAIN_SCORE and is_middling and _is_portrait(face, image_size))
@@ -334,71 +333,3 @@ def _resized(image: Image.Image, zoom: float) -> tuple[Image.Image, Floats]:
     size = _scaled(image.width, zoom), _scaled(image.height, zoom)
     resized = image if size == image.size else image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
     return resized, np.divide(size, image.size)
-
-
-def _consensus(cells: Candidates) -> _Face:
-    """The mean answer of the cells that see one face about as well as the best of them."""
-    best = float(cells.scores.max())
-    weights = np.where(cells.scores >= 0.85 * best, cells.scores, 0.0)
-    weights /= weights.sum()
-    landmarks = (weights @ cells.landmarks.reshape(-1, 10)).reshape(5, 2)
-    return _Face(best, weights @ cells.centres, weights @ cells.sizes, landmarks)
-
-
-def _merged(found: Candidates, origin: Floats, scale: Floats) -> list[_Face]:
-    """One answer for each face, in the picture's pixels. `origin` is the view's corner, as scaled."""
-    boxes = np.hstack([found.centres - found.sizes / 2, found.sizes])
-    faces = []
-    for best in suppress_overlaps(boxes, found.scores, max_overlap=_SAME_FACE):
-        near = np.hypot(*(found.centres - found.centres[best]).T) <= 0.2 * found.sizes[best].max()
-        score, centre, size, landmarks = _consensus(found.take(near & (found.scores <= found.scores[best])))
-        faces.append(_Face(score, (centre + origin) / scale, size / scale, (landmarks + origin) / scale))
-    return faces
-
-
-def _best_score(faces: list[_Face]) -> float:
-    return max((face.score for face in faces), default=0.0)
-
-
-def _boxes(faces: list[_Face]) -> Floats:
-    return np.array([[*(face.centre - face.size / 2), *face.size] for face in faces]).reshape(-1, 4)
-
-
-def _distinct(faces: list[_Face]) -> list[_Face]:
-    """By falling score, without those that repeat a better one."""
-    if len(faces) < 2:
-        return faces
-    scores = np.array([face.score for face in faces])
-    return [faces[index] for index in suppress_overlaps(_boxes(faces), scores, max_overlap=_SAME_FACE)]
-
-
-def _unrepeated(faces: list[_Face]) -> list[_Face]:
-    """Second looks can lead two boxes to one face, whose landmarks then lie together."""
-    kept: list[_Face] = []
-    for face in faces:
-        if all(
-            np.abs(face.landmarks - each.landmarks).mean() > _SAME_LANDMARKS * face.size[1] for each in kept
-        ):
-            kept.append(face)
-    return kept
-
-
-def _apart(faces: list[_Face], settled: list[_Face]) -> list[_Face]:
-    """Those of the distinct `faces` that repeat none of the `settled` ones."""
-    if not faces:
-        return []
-    return _distinct([face._replace(score=math.inf) for face in settled] + faces)[len(settled) :]
-
-
-def _by_prominence(faces: list[_Face], image_size: tuple[int, int]) -> list[_Face]:
-    by_box = {Box.around(*face.centre, *face.size): face for face in faces}
-    ranked = main_face_first([Detection(box, face.score) for box, face in by_box.items()], image_size)
-    return [by_box[each.box] for each in ranked]
-
-
-def _detection(face: _Face, image_size: tuple[int, int]) -> Detection:
-    factor, shift = template_to_picture(face.landmarks)
-    centre = factor * _SQUARE_CENTRE + shift
-    square = Square(centre.real, centre.imag, abs(factor) * _SQUARE_SIDE, cmath.phase(factor))
-    box = Box.around(*face.centre.tolist(), *face.size.tolist()).within(image_size)
-    return Detection(box, face.score, square, face.landmarks)
