@@ -10,6 +10,7 @@ import numpy as np
 from facetui.api.arguments import Notice, warn
 from facetui.api.experiments import plan
 from facetui.api.models import train_on
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.collection.audit import Audit, audit
 from facetui.engine.core.arrays import Flags
 from facetui.engine.core.errors import FacetuiError
@@ -150,6 +151,11 @@ class OpenDataset:
         for split in self.splits:
             probes.update(split.tested[np.isin(labels[split.tested], labels[split.enrolled])].tolist())
         return len(probes)
+
+    def face_with(self, face_id: int) -> LocatedFace | None:
+        """The picture that gives this face, if there is one."""
+        rows = np.flatnonzero(self.faces.ids == face_id)
+        return self._picture_set.face(int(rows[0])) if len(rows) else None
 
     def enrolled_in(self, model: Model) -> Flags:
         """(pictures,): which of them the model holds."""

@@ -1,10 +1,10 @@
 """Finding the faces in photos."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
 from facetui.engine.core.arrays import Pixels
@@ -74,6 +74,35 @@ def detect(
     for kind, folder in folders.items():
         save_detections(found, kind, folder, progress)
     return found
+
+
+@dataclass(frozen=True)
+class PhotoBatches:
+    """A data set's photos, to be searched a few at a time."""
+
+    dataset: Dataset
+    search: PhotoSearch
+    model: "Model | None"
+
+    @classmethod
+    def of(cls, source: str, model: "Model | None", options: DetectorOptions) -> Self:
+        [dataset] = unlabelled(source)
+        return cls(dataset, PhotoSearch.of(options, model), model)
+
+    def __len__(self) -> int:
+        return len(self.dataset.samples)
+
+    @own_threads()
+    def detect(self, batch: slice, progress: Progress = silent, notice: Notice = warn) -> list[Photo]:
+        """As the function `detect`. Only a batch that is the whole data set may fail for its pictures."""
+        part = replace(self.dataset, samples=self.dataset.samples[batch])
+        if len(part.samples) == len(self):
+            options = self.search.options.to_json()
+            return detect(part.source, self.model, progress=progress, notice=notice, **options).photos
+        results = list(zip(sources(part), search_all(self.search, sources(part), progress), strict=True))
+        tell(notice, [each.skipped for _, each in results if isinstance(each, Refused)])
+        seen = [(source, each) for source, each in results if isinstance(each, PictureFaces)]
+        return named_and_scored(self.search, seen, self.model, None, progress).photos
 
 
 def save_detections(

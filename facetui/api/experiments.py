@@ -157,21 +157,16 @@ def save_report(
     from facetui.render import report
     from facetui.render.webpage import save_webpage
 
-    if not isinstance(result, Comparison | Sweep):
+    if isinstance(result, Sweep):
+        save_webpage(f"facetui: {result.origin.data}", report.sweep_page(result), path)
+    elif isinstance(result, Comparison):
+        save_webpage(
+            f"facetui: {result.results[0].origin.data}", report.full_report(result, thresholds), path
+        )
+    else:
         from facetui.render.collections import faces_page
 
         save_webpage(*faces_page(result), path)
-        return
-    if isinstance(result, Sweep):
-        origin, recipes = result.origin, [curve.recipe for curve in result.curves]
-        document = report.sweep_report(result)
-    else:
-        origin, recipes = (
-            result.results[0].origin,
-            [each.recipe for each in result.as_they_are if each.recipe],
-        )
-        document = report.full_report(result, thresholds)
-    save_webpage(f"facetui: {origin.data}", document + report.recipes_in_full(recipes), path)
 
 
 def save_scores(result: Comparison | Evaluation, path: StrPath) -> None:

@@ -4,9 +4,6 @@ import os
 from collections.abc import Iterable
 from functools import partial
 
-import numpy as np
-from PIL import ImageDraw
-
 from facetui.api.arguments import name_of
 from facetui.api.heaps import require_strictness
 from facetui.engine.collection import editing
@@ -18,19 +15,14 @@ from facetui.engine.collection.review import Mend, Review, Suggestion
 from facetui.engine.collection.search import Search, search
 from facetui.engine.collection.selection import Selecting, Selection, Selector
 from facetui.engine.collection.settings import require_collection
-from facetui.engine.collection.table import FaceTable
-from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import MAX_NAME_LENGTH
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.collection_file import ChangeDetector
-from facetui.engine.data.images import open_picture
 
-__all__ = ["Edit", "Labeller", "Review", "Search", "Suggestion", "label", "photo_around"]
-
-_BOX_COLOUR, _BOX_WIDTH = "yellow", 1 / 80  # of the photo's longer side, to show in a terminal
+__all__ = ["Edit", "Labeller", "Review", "Search", "Suggestion", "checked_name", "label"]
 
 
 def label(collection: StrPath, *, strictness: float = 1) -> "Labeller":
@@ -65,7 +57,7 @@ class Labeller:
 
     def name(self, faces: Selection, name: str | int) -> Edit | None:
         """Give the faces a name, which may be a new one or another person's."""
-        return editing.name_faces(self.path, self._select().faces(faces), _one_line(name))
+        return editing.name_faces(self.path, self._select().faces(faces), checked_name(name))
 
     def unname(self, faces: Selection) -> Edit | None:
         return editing.clear_names(self.path, self._select().faces(faces))
@@ -95,7 +87,7 @@ class Labeller:
         chosen = select.faces(faces)
         if not (rest := sorted(set(select.group_around(chosen)) - set(chosen))):
             raise FacetuiError("that would leave nothing of their group; choose only some of its faces")
-        return editing.split_faces(self.path, chosen, rest, None if name is None else _one_line(name))
+        return editing.split_faces(self.path, chosen, rest, None if name is None else checked_name(name))
 
     def exclude(self, faces: Selection) -> Edit | None:
         """Leave the faces out of every group, search and data set."""
@@ -166,17 +158,7 @@ class Labeller:
         return self._review
 
 
-def photo_around(table: FaceTable, row: int) -> Pixels:
-    """The face's photo, with its box drawn."""
-    image, (full_width, _) = open_picture(table.image(row))
-    x, y, width, height = (table.boxes[row] * image.width / full_width).tolist()
-    image, line = image.convert("RGB"), max(round(_BOX_WIDTH * max(image.size)), 1)
-    corners = (x - line, y - line, x + width + line, y + height + line)
-    ImageDraw.Draw(image).rectangle(corners, outline=_BOX_COLOUR, width=line)
-    return np.asarray(image)
-
-
-def _one_line(name: str | int) -> str:
+def checked_name(name: str | int) -> str:
     if len((text := name_of(name)).splitlines()) > 1 or len(text) > MAX_NAME_LENGTH:
         raise FacetuiError(f"a name must be one line of at most {MAX_NAME_LENGTH} characters")
     return text

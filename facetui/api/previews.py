@@ -5,9 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from facetui.api.arguments import Notice, require_read, tell, unlabelled, warn
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.images import ImageError, read_image
+from facetui.engine.data.samples import Source, source_name
+from facetui.engine.data.sources import Stamp, stamp_of
+
+__all__ = ["LocatedFace", "Preview", "previews", "version_of"]
 
 _WIDEST = 4  # times a preview's height
 
@@ -42,3 +48,8 @@ def previews(
     require_read(datasets, unread)
     tell(notice, unread)
     return found
+
+
+def version_of(source: Source) -> Stamp | None:
+    """It changes when the picture's file does; None if there is no such file."""
+    return stamp_of(resolve(source_name(source)))

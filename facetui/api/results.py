@@ -9,12 +9,20 @@ from facetui.engine.evaluation.attributes import parse_grouping, require_attribu
 from facetui.engine.evaluation.breakdown import break_down
 from facetui.engine.evaluation.comparison import Comparison, measured_alike
 from facetui.engine.evaluation.degradations import KINDS as DEGRADATIONS
+from facetui.engine.evaluation.degradations import parse_degradations
 from facetui.engine.evaluation.quality import error_against_reject, quality_attribute
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["DEGRADATIONS", "Results", "break_down", "checked_requests", "measured_alike"]
+__all__ = [
+    "DEGRADATIONS",
+    "Results",
+    "break_down",
+    "checked_requests",
+    "measured_alike",
+    "parse_degradations",
+]
 
 
 class Results(Comparison):

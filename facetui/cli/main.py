@@ -16,6 +16,7 @@ import click
 
 from facetui import __version__
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.signals import ENDING_SIGNALS
 from facetui.engine.core.text import plain
 from facetui.engine.core.threads import start_blas_single
 
@@ -57,6 +58,7 @@ COMMANDS = {
         "course": ("course", "Run the flags of the eigenfaces course program."),
     },
 }
+_CLOSED_PIPE = 141  # the status that a shell gives a program which wrote to one
 _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
 
 
@@ -75,6 +77,13 @@ class _LazyGroup(click.Group):
         close = get_close_matches(cmd_name, _MODULES, 1)
         hint = f"; did you mean {close[0]}?" if close else ""
         raise click.UsageError(f"there is no command {cmd_name!r}{hint}", ctx)
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would end with the status of a negative answer
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the last flush
+            return _CLOSED_PIPE
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
@@ -150,8 +159,7 @@ def main() -> NoReturn:
     warnings.filterwarnings("ignore", module=r"PIL\.")  # facetui reports what matters about a picture itself
     start_blas_single()
     gc.set_threshold(50_000)  # imports make many objects and no garbage
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
+    for ending in ENDING_SIGNALS:
         if signal.getsignal(ending) is signal.SIG_DFL:  # nohup has its way
             signal.signal(ending, _end)
     if isinstance(sys.stdout, io.TextIOWrapper):

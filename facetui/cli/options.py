@@ -19,7 +19,7 @@ PATH = click.Path(readable=False)
 
 graphics_option = click.option(
     "--graphics",
-    type=click.Choice(["auto", "sixel", "blocks", "ascii"]),
+    type=click.Choice(["auto", "kitty", "sixel", "sextants", "blocks", "ascii"]),
     default="auto",
     help="How pictures are drawn; auto asks the terminal.",
 )

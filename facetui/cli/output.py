@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
@@ -104,9 +104,18 @@ class Output:
         from rich.console import Console
 
         self.clear_progress()
-        forced = self.graphics_choice in ("blocks", "sixel") and not sys.stdout.isatty()
-        console = Console(force_terminal=True, color_system="256") if forced else Console()
+        if self.graphics.mode == "ascii" or (sys.stdout.isatty() and not self.graphics.true_colour):
+            console = Console()
+        else:  # pictures that were asked for go into a file too
+            colours: Literal["truecolor", "256"] = "truecolor" if self.graphics.true_colour else "256"
+            console = Console(force_terminal=True, color_system=colours)
+        console.on_broken_pipe = _raise_broken_pipe  # type: ignore[method-assign]
         console.print(renderable, crop=False)
+
+
+def _raise_broken_pipe() -> None:
+    """rich would end with the status of a negative answer."""
+    raise BrokenPipeError
 
 
 def box_in_columns(face: Mapping[str, Any]) -> dict[str, Any]:

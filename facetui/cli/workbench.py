@@ -63,9 +63,13 @@ def tui(
     sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
     _favour_key_presses()
     from facetui.render.terminal import choose_graphics
+
+    chosen = choose_graphics(graphics)
+    if chosen.true_colour and chosen.mode != "ascii":
+        os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "truecolor")
     from facetui.tui.app import Workbench
 
-    app = Workbench(choose_graphics(graphics), setup, model_file)
+    app = Workbench(chosen, setup, model_file)
     app.run()
     return app.return_code or 0
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from facetui.engine.evaluation.rankings import NamingCurve
 from facetui.engine.evaluation.rates import Curve, Point, Rates, accepted
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.sweep import Sweep
@@ -99,6 +100,29 @@ def open_set(results: Sequence[Evaluation]) -> Plot:
         Axis("strangers let in", percent=True, limits=_SHARE),
         Axis("hits", percent=True),
         [Series(label, curve.fp_rate, 1 - curve.fn_rate) for label, curve in curves],
+    )
+
+
+def naming(trials: Trials, curve: NamingCurve, threshold: float) -> Plot:
+    x, at = trials.sign * curve.threshold, trials.sign * threshold
+    rates = {"strangers let in": curve.let_in, "named rightly": curve.named_rightly}
+    return Plot(
+        "Naming against threshold",
+        Axis(f"threshold ({trials.unit})"),
+        Axis("rate", percent=True, limits=_SHARE),
+        [Series(label, x, rate) for label, rate in rates.items() if np.isfinite(rate).any()],
+        [Mark(f"threshold {figures.threshold(at)}", at)],
+    )
+
+
+def named_against_let_in(curve: NamingCurve, here: NamingCurve) -> Plot:
+    """`here` has one threshold, which is marked."""
+    return Plot(
+        "Open set",
+        Axis("strangers let in", percent=True, limits=_SHARE),
+        Axis("named rightly", percent=True, limits=_SHARE),
+        [Series("", curve.let_in, curve.named_rightly)],
+        [Mark("threshold", float(here.let_in[0]), float(here.named_rightly[0]))],
     )
 
 

@@ -15,11 +15,11 @@ _WORTH_A_HINT = 0.1
 
 
 def dataset_report(audit: Audit) -> Document:
-    faces, counts = audit.faces, audit.counts
+    counts = audit.counts
 
     def portrait(picture: int) -> Portrait:
         return Portrait(
-            faces.shown(picture),
+            audit.picture_set.face(picture).portrait,
             [audit.picture_set.names[picture], short_path(audit.picture_set.images[picture])],
         )
 

@@ -58,7 +58,7 @@ def faces_table(faces: Sequence[Found]) -> Table:
     return Table("", columns + ["name", "closest", ">distance"] * any(face.answer for face in faces), rows)
 
 
-def tally(found: Detections) -> str:
+def tally(found: Sequence[Photo]) -> str:
     faces, empty = sum(len(photo.faces) for photo in found), sum(not photo.faces for photo in found)
     return f"{counted(faces, 'face')} in {counted(len(found), 'picture')}" + f"; {empty:,} with none" * bool(
         empty
@@ -96,9 +96,9 @@ def how_many(photo: Photo) -> str:
 
 
 def _pictures(photo: Photo, view: View, caption: list[str]) -> list[Portrait]:
-    """Boxes are drawn at the size that the terminal shows, or half blocks would average them away."""
+    """Boxes are drawn at the size that the terminal shows, or block characters would average them away."""
     width, height = photo.size
-    dots_a_row = view.graphics.cell[1] if view.graphics.mode == "sixel" else 2
+    dots_a_row = view.graphics.dots[1]
     pictures = [Portrait(photo.marked(round(view.rows * dots_a_row * max(width / height, 1))), caption)]
     if view.skin_maps:
         skin, voted = photo.skin_maps()

@@ -1,6 +1,6 @@
 """A report as plain blocks, which print to a terminal and to HTML alike. All text in them is literal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple, Union
 
 from facetui.engine.core.arrays import Pixels
@@ -38,9 +38,13 @@ class Table(NamedTuple):
 
 
 class Portrait(NamedTuple):
-    pixels: Pixels
+    picture: Pixels | Callable[[], Pixels]  # a function is called only if the picture is really shown
     caption: Sequence[str]  # lines, the first of them the main one
     tone: Tone = ""
+
+    @property
+    def pixels(self) -> Pixels:
+        return self.picture() if callable(self.picture) else self.picture
 
 
 class Portraits(NamedTuple):

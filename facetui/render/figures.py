@@ -1,5 +1,6 @@
 """Numbers as people read them."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -64,4 +65,8 @@ def mean_and_error(summary: Mapping[str, Any]) -> str:
 
 def short_path(path: str) -> str:
     """The folder and the file, which is enough to tell pictures apart."""
-    return "/".join(path.split("/")[-2:])
+    return "/".join(path.replace(os.sep, "/").split("/")[-2:])
+
+
+def file_name(path: str) -> str:
+    return short_path(path).rpartition("/")[2]

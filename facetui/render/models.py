@@ -78,7 +78,7 @@ def evidence(answer: Answer) -> str:
 def answer_portraits(model: Model, answer: Answer) -> list[Portrait]:
     """The probe, then its ranked people."""
     return [
-        Portrait(answer.picture, ["probe", answer.verdict.words]),
+        Portrait(answer.located(model).portrait, ["probe", answer.verdict.words]),
         *(
             Portrait(
                 model.gallery.portrait(match.label),
@@ -119,7 +119,9 @@ def verification_report(result: Verification) -> Document:
     return [
         Remark(text, "good" if result.accepted else "bad"),
         Remark(f"distance {distance(result.distance)}, threshold {figures.threshold(result.threshold)}"),
-        Portraits("", [[Portrait(face, [name]) for face, name in zip(result.faces, names, strict=True)]]),
+        Portraits(
+            "", [[Portrait(face.portrait, [name]) for face, name in zip(result.faces, names, strict=True)]]
+        ),
     ]
 
 

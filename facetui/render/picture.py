@@ -1,38 +1,29 @@
-"""Pictures in a terminal: sixel, coloured half blocks or ASCII."""
+"""Pictures in a terminal: as pixels, in block characters or in ASCII."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import groupby
 
 import numpy as np
 from PIL import Image, ImageOps
-from rich.color import Color, ColorType
-from rich.color_triplet import ColorTriplet
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.measure import Measurement
 from rich.segment import ControlType, Segment
 from rich.style import Style
 from rich.text import Text
 
-from facetui.engine.core.arrays import Ints, Pixels
-from facetui.render import sixel
+from facetui.engine.core.arrays import Pixels
+from facetui.render import kitty, sixel
+from facetui.render.blocks import block_lines
 from facetui.render.terminal import Graphics
 
 Lines = list[list[Segment]]
 
 _RAMP = " .:-=+*#%@"
 _LARGEST_SIXEL = 1000  # pixels a side; xterm cuts off the rest
-_SIXEL_BYTES, _SIXEL_BYTES_A_CELL = 4000, 40  # a screen of faces is then some 130 kB
-_UNNOTICED = 8  # a difference in grey or in one channel that is not worth a colour code
+_SIXEL_BYTES, _SIXEL_BYTES_A_CELL = 4000, 40  # a screen of grey faces is then some 130 kB
 _GAP = 2
 _WIDEST_CAPTION = 24
-
-# The greys among the 256 standard colours: their codes are half as long as those of true colours.
-_GREY_CODES = {0: 16, **{8 + 10 * step: 232 + step for step in range(24)}, 255: 231}
-_NEAREST_GREY = np.array(list(_GREY_CODES))[
-    np.abs(np.arange(256)[:, None] - list(_GREY_CODES)).argmin(axis=1)
-]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,27 +49,41 @@ class Picture:
 
     @cached_property
     def lines(self) -> Lines:
-        """The picture in characters. Half blocks stand in for sixel."""
-        columns, rows = self.size
-        if self.graphics.mode == "ascii" or not self.graphics.unicode:
-            return _ascii_lines(self._resized(columns, rows), bool(self.graphics.light))
-        return _block_lines(np.asarray(self._resized(columns, 2 * rows)))
+        """The picture in characters. Blocks stand in for pixels."""
+        graphics = self.graphics
+        if graphics.mode == "ascii" or not graphics.unicode:
+            return _ascii_lines(self._resized(*self.size), bool(graphics.light))
+        image, sextants = Image.fromarray(self._plainest), graphics.mode == "sextants"
+        return block_lines(image, *self.size, sextants=sextants, true_colour=graphics.true_colour)
 
     @cached_property
     def sixel(self) -> str:
         """The escape sequence that draws the picture from the cursor, within its `size`."""
+        return _encoded(((0, self),))
+
+    def kitty(self, number: int = 0) -> str:
+        """The same in kitty's protocol. By its `number` it can be deleted."""
+        return kitty.draw(self._png, *self.size, number)
+
+    def sixel_pixels(self) -> Pixels:
+        """At the size that it has on the screen."""
         (columns, rows), (cell_width, cell_height) = self.size, self.graphics.cell
         # Some terminals paint a whole last band, which would spill into the row below.
-        height = max(rows * cell_height // 6, 1) * 6
-        width = columns * cell_width
+        width, height = columns * cell_width, max(rows * cell_height // 6, 1) * 6
         # An enlarged picture loses no detail to dots of two or three pixels, which take far fewer bytes.
         # Colour costs three times as much, so it takes to them sooner.
         zoom = height / len(self._plainest)
         dot = min(max(round(zoom + (0.25 if self._plainest.ndim == 3 else -0.25)), 1), 3)
         dots = np.asarray(self._resized(-(-width // dot), height // dot))
-        pixels = dots.repeat(dot, axis=0).repeat(dot, axis=1)[:, :width]
-        budget = _SIXEL_BYTES + _SIXEL_BYTES_A_CELL * columns * rows
-        return sixel.encode(pixels, budget, colours=128 if dot == 1 else 72)
+        return dots.repeat(dot, axis=0).repeat(dot, axis=1)[:, :width]
+
+    @cached_property
+    def _png(self) -> str:
+        """The terminal enlarges a small picture itself."""
+        (columns, rows), (cell_width, cell_height) = self.size, self.graphics.cell
+        if len(self._plainest) <= rows * cell_height:
+            return kitty.encode(self._plainest)
+        return kitty.encode(np.asarray(self._resized(columns * cell_width, rows * cell_height)))
 
     @cached_property
     def _plainest(self) -> Pixels:
@@ -91,24 +96,10 @@ class Picture:
         method = Image.Resampling.BILINEAR if height > len(pixels) else Image.Resampling.BICUBIC
         return Image.fromarray(pixels).resize((width, height), method, reducing_gap=3)
 
-    def printed_lines(self, console: Console) -> Lines:
-        """The lines to print to a terminal that scrolls."""
-        if self.graphics.mode == "blocks" and (console.color_system is None or console.no_color):
-            return replace(self, graphics=replace(self.graphics, mode="ascii")).lines
-        if self.graphics.mode != "sixel":
-            return self.lines
-        columns, rows = self.size
-        # Blank lines make the room, and one more is scrolled into view so that drawing cannot scroll.
-        codes = f"\x1bD\x1b7\x1b[{rows}A\x1b[{columns}D{self.sixel}\x1b8\x1b[A"
-        # A control segment takes no width; rich leaves it out of a file unless it has a style.
-        drawing = Segment(codes, None if console.is_terminal else Style(bold=False), [(ControlType.HOME,)])
-        blank = Segment(" " * columns)
-        return [*([blank] for _ in range(rows - 1)), [blank, drawing]]
-
     def within(self, options: ConsoleOptions) -> "Picture":
         """This picture, shrunk if need be to what the console can show."""
         columns, rows = options.max_width, self.rows
-        if self.graphics.mode == "sixel":  # the cursor must be able to walk back to the first cell
+        if self.graphics.has_pixels:  # the cursor must be able to walk back to the first cell
             columns, rows = min(columns, options.size.width - 1), min(rows, options.size.height - 1)
         if self.size[0] <= columns and self.size[1] <= rows:
             return self
@@ -119,9 +110,49 @@ class Picture:
         return Measurement(columns, columns)
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for line in self.within(options).printed_lines(console):
-            yield from line
-            yield Segment.line()
+        picture = self.within(options)
+        yield from _printed_row([picture], picture.size[0], console)
+
+
+Run = tuple[tuple[int, Picture], ...]
+"""Pictures of one height on one line, each with its column."""
+
+
+def sixel_runs(placed: Sequence[tuple[int, Picture]]) -> list[Run]:
+    """Pictures that start on one line, in a run for each sixel.
+
+    tmux remembers only nine sixels, and forgets the others when it next redraws, so there they are joined.
+    """
+    runs: list[Run] = []
+    for column, picture in placed:
+        (columns, rows), graphics = picture.size, picture.graphics
+        start, first = runs[-1][0] if runs else (column, picture)
+        fits = first.size[1] == rows and (column + columns - start) * graphics.cell[0] <= _LARGEST_SIXEL
+        if runs and graphics.in_tmux and fits:
+            runs[-1] += ((column, picture),)
+        else:
+            runs.append(((column, picture),))
+    return runs
+
+
+def sixel_of(run: Run) -> str:
+    """The escape sequence that draws it from the cursor. What lies between its pictures is left as it is."""
+    return _encoded(run) if run[1:] else run[0][1].sixel
+
+
+@lru_cache(maxsize=16)
+def _encoded(run: Run) -> str:
+    (start, first), parts = run[0], [picture.sixel_pixels() for _, picture in run]
+    lefts = [(column - start) * first.graphics.cell[0] for column, _ in run]
+    channels = 3 if any(part.ndim == 3 for part in parts) else 1
+    pixels = np.zeros((len(parts[0]), lefts[-1] + parts[-1].shape[1], channels), np.uint8)
+    painted = np.zeros(pixels.shape[1], bool)
+    for left, part in zip(lefts, parts, strict=True):
+        pixels[:, left : left + part.shape[1]] = np.atleast_3d(part)
+        painted[left : left + part.shape[1]] = True
+    budget = sum(_SIXEL_BYTES + _SIXEL_BYTES_A_CELL * each.size[0] * each.size[1] for _, each in run)
+    colours = min(128 if run[1:] else 96, first.graphics.registers)
+    return sixel.encode(pixels if channels == 3 else pixels[..., 0], budget, colours, painted)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,31 +173,56 @@ class Strip:
         captions = [caption for _, caption in self.items]
         longest = max(Measurement.get(console, options, caption).maximum for caption in captions)
         width = max(min(longest, _WIDEST_CAPTION, options.max_width), *(p.size[0] for p in pictures))
-        room = options.max_width - (self.graphics.mode == "sixel")  # the cursor sticks in the last column
+        room = options.max_width - self.graphics.has_pixels  # the cursor sticks in the last column
         across = max((room + _GAP) // (width + _GAP), 1)
         narrow = options.update(width=width, height=None, overflow="fold", no_wrap=False)
         for start in range(0, len(pictures), across):
             row = slice(start, start + across)
             if start:
                 yield Segment.line()
-            yield from _side_by_side([picture.printed_lines(console) for picture in pictures[row]], width)
-            yield from _side_by_side(
+            yield from _printed_row(pictures[row], width, console)
+            for line in _side_by_side(
                 [console.render_lines(c, narrow, pad=False) for c in captions[row]], width
-            )
+            ):
+                yield from [*line, Segment.line()]
 
 
-def _side_by_side(blocks: list[Lines], width: int) -> RenderResult:
+def _printed_row(pictures: Sequence[Picture], width: int, console: Console) -> RenderResult:
+    """Each in a column of `width`, for a terminal that scrolls."""
+    graphics = pictures[0].graphics
+    if not graphics.has_pixels and (console.color_system is None or console.no_color):
+        pictures = [replace(each, graphics=replace(graphics, mode="ascii")) for each in pictures]
+    if graphics.has_pixels and not graphics.in_tmux:
+        lines: Lines = [[] for _ in range(max(each.size[1] for each in pictures))]
+    else:  # tmux's history keeps no pixels, so there the blocks lie under them
+        lines = _side_by_side([each.lines for each in pictures], width)
+    for line in lines:
+        yield from [*line, Segment.line()]
+    if not graphics.has_pixels:
+        return
+    placed = [(n * (width + _GAP), picture) for n, picture in enumerate(pictures)]
+    if graphics.mode == "kitty":
+        drawings = [(column, picture.kitty()) for column, picture in placed]
+    else:
+        drawings = [(run[0][0], sixel_of(run)) for run in sixel_runs(placed)]
+    # The cursor is now under the room that the lines made, so drawing there cannot scroll.
+    codes = "".join(f"\x1b7\x1b[{len(lines)}A\x1b[{column + 1}G{each}\x1b8" for column, each in drawings)
+    # A control segment takes no width; rich leaves it out of a file unless it has a style.
+    yield Segment(codes, None if console.is_terminal else Style(bold=False), [(ControlType.HOME,)])
+
+
+def _side_by_side(blocks: list[Lines], width: int) -> Lines:
     """Blocks of lines, each in a column of `width`."""
-    for y in range(max(map(len, blocks))):
+    lines: Lines = [[] for _ in range(max(map(len, blocks)))]
+    for y, joined in enumerate(lines):
         padding = 0
         for block in blocks:
             line = block[y] if y < len(block) else []
             if line:
-                yield Segment(" " * padding)
-                yield from line
+                joined += [Segment(" " * padding), *line]
                 padding = 0
             padding += width + _GAP - Segment.get_line_length(line)
-        yield Segment.line()
+    return lines
 
 
 def _ascii_lines(image: Image.Image, light: bool) -> Lines:
@@ -174,40 +230,3 @@ def _ascii_lines(image: Image.Image, light: bool) -> Lines:
     greys = np.asarray(ImageOps.autocontrast(image.convert("L"), cutoff=1), dtype=int)
     ramp = np.frombuffer((_RAMP[::-1] if light else _RAMP).encode(), np.uint8)
     return [[Segment(row.tobytes().decode())] for row in ramp[greys * len(_RAMP) // 256]]
-
-
-def _block_lines(pixels: Pixels) -> Lines:
-    """Two pixels a character, one above the other; neighbours that match share a segment."""
-    colours = _packed_colours(pixels)
-    cells = (colours[0::2] << 24 | colours[1::2]).tolist()
-    return [[_block_run(cell, len(list(run))) for cell, run in groupby(row)] for row in cells]
-
-
-def _packed_colours(pixels: Pixels) -> Ints:
-    """Each pixel as 0xRRGGBB, rounded so that runs form and styles recur."""
-    wanted = np.atleast_3d(pixels).astype(np.int64)
-    shown = _NEAREST_GREY[wanted] if pixels.ndim == 2 else wanted & 0xF8 | wanted >> 5
-    for x in range(1, shown.shape[1]):
-        near = (np.abs(wanted[:, x] - shown[:, x - 1]) <= _UNNOTICED).all(axis=1, keepdims=True)
-        np.copyto(shown[:, x], shown[:, x - 1], where=near)
-    return np.asarray(shown @ ([0x010101] if pixels.ndim == 2 else [1 << 16, 1 << 8, 1]), np.int64)
-
-
-@lru_cache(maxsize=1 << 14)
-def _block_run(cell: int, length: int) -> Segment:
-    upper, lower = divmod(cell, 1 << 24)
-    return Segment((" " if upper == lower else "▀") * length, _block_style(upper, lower))
-
-
-@lru_cache(maxsize=1 << 14)
-def _block_style(upper: int, lower: int) -> Style:
-    return Style.from_color(_colour(upper), _colour(lower))
-
-
-@lru_cache(maxsize=1 << 12)
-def _colour(packed: int) -> Color:
-    triplet = ColorTriplet(*packed.to_bytes(3))
-    if triplet.red == triplet.green == triplet.blue and (code := _GREY_CODES.get(triplet.red)):
-        # With its triplet given, Textual leaves the short code alone.
-        return Color(f"color({code})", ColorType.EIGHT_BIT, code, triplet)
-    return Color.from_triplet(triplet)

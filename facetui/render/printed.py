@@ -88,9 +88,7 @@ class Printed:
         from facetui.render.picture import Strip
 
         together = max(map(len, groups))
-        if (
-            self.graphics.mode != "sixel"
-        ):  # characters are coarse, so take more of them where a group still fits
+        if not self.graphics.has_pixels:  # characters are coarse, so take more where a group still fits
             rows = max(rows, min(3 * rows // 2, (width // together - 2) // 2))
         across = max(width // (together * (2 * rows + 2)), 1)
         for start in range(0, len(groups), across):

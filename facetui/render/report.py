@@ -50,7 +50,12 @@ def terminal_report(
 
 
 def full_report(comparison: Comparison, thresholds: Floats | None = None) -> Document:
-    return [*overview(comparison), *_each_in_detail(comparison, FULL, thresholds)]
+    recipes = [each.recipe for each in comparison.as_they_are if each.recipe]
+    return [*overview(comparison), *_each_in_detail(comparison, FULL, thresholds), *recipes_in_full(recipes)]
+
+
+def sweep_page(sweep: Sweep) -> Document:
+    return [*sweep_report(sweep), *recipes_in_full([curve.recipe for curve in sweep.curves])]
 
 
 def overview(comparison: Comparison) -> Document:
@@ -271,5 +276,5 @@ def _threshold(result: Evaluation, point: Point) -> str:
 
 def _portrait(result: Evaluation, picture: int, role: str, tone: Tone = "") -> list[Portrait]:
     """Empty where there is no picture to show."""
-    pixels = result.catalogue.face(int(picture))
-    return [] if pixels is None else [Portrait(pixels, [result.catalogue.person(picture), role], tone)]
+    face = result.catalogue.face(int(picture))
+    return [] if face is None else [Portrait(face.portrait, [result.catalogue.person(picture), role], tone)]

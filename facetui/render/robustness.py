@@ -114,5 +114,5 @@ def _samples(run: Sequence[Evaluation]) -> Portraits:
     groups = []
     for place in np.unique(np.linspace(0, len(_tested(run[0])) - 1, _SAMPLES).astype(int)):
         faces = ((each.catalogue.face(int(_tested(each)[place])), _level(each)) for each in run)
-        groups.append([Portrait(pixels, [level]) for pixels, level in faces if pixels is not None])
+        groups.append([Portrait(face.as_seen, [level]) for face, level in faces if face])
     return Portraits(f"As {run[0].label} sees them", groups, rows=6)

@@ -5,32 +5,33 @@ whose six bits say which pixels take that colour; `!n` repeats a character, `$` 
 """
 
 from functools import cache
-from itertools import product
 
 import numpy as np
-from PIL import Image
 
-from facetui.engine.core.arrays import Pixels
+from facetui.engine.core.arrays import Flags, Pixels
+from facetui.render.palette import quantised
 
 _MOST_GREYS, _FEWEST_GREYS = 32, 16
-# Always in the palette, for what is small but vivid, such as the box round a face.
-_VIVID = [value for colour in product((0, 128, 255), repeat=3) for value in colour]
 
 
-def encode(pixels: Pixels, budget: int, colours: int = 128) -> str:
+def encode(pixels: Pixels, budget: int, colours: int = 128, painted: Flags | None = None) -> str:
     """The escape sequence that draws `pixels`, (height, width) or (height, width, 3), at the cursor.
 
-    A grey picture gives up to half its greys to come near `budget` bytes; any other has `colours`.
+    It has at most `colours`, and a grey picture gives up to half its greys to come near `budget` bytes.
+    `painted`, (width,), says which columns are drawn; the others are left as they are.
     """
-    sequence = _encode(pixels, _MOST_GREYS if pixels.ndim == 2 else colours)
-    if pixels.ndim == 2 and len(sequence) > budget:
-        return _encode(pixels, max(_MOST_GREYS * budget // len(sequence), _FEWEST_GREYS))
+    tones = min(_MOST_GREYS, colours) if pixels.ndim == 2 else colours
+    sequence = _encode(pixels, tones, painted)
+    if pixels.ndim == 2 and len(sequence) > budget and tones > _FEWEST_GREYS:
+        return _encode(pixels, max(tones * budget // len(sequence), _FEWEST_GREYS), painted)
     return sequence
 
 
-def _encode(pixels: Pixels, tones: int) -> str:
-    indices, palette = _quantise(pixels, tones)
+def _encode(pixels: Pixels, tones: int, painted: Flags | None) -> str:
+    indices, palette = quantised(pixels, tones)
     passes = _passes(indices, len(palette))
+    if painted is not None:
+        passes *= painted
     used = passes.any(axis=2)
     if pixels.ndim == 2:
         # A grey may spill over every lighter one, as those are painted later. That leaves each pass one
@@ -45,20 +46,6 @@ def _encode(pixels: Pixels, tones: int) -> str:
     lines = _run_length_lines(passes[used])
     body = "".join(map("{}#{}{}".format, ["", *rewinds], colours.tolist(), lines))
     return f'\x1bP0;1;0q"1;1;{width};{height}{registers}{body}\x1b\\'
-
-
-def _quantise(pixels: Pixels, tones: int) -> tuple[Pixels, Pixels]:
-    """Each pixel's place in a palette, (height, width), and that palette, (colours, 3)."""
-    if pixels.ndim == 2:
-        nearest = np.rint(np.linspace(0, tones - 1, 256)).astype(np.uint8)
-        levels = np.rint(np.linspace(0, 255, tones)).astype(np.uint8)
-        return nearest.take(pixels), np.repeat(levels[:, None], 3, axis=1)
-    image = Image.fromarray(pixels)
-    # Median cut is kind to skin but slow, so it sees only a sample.
-    sample = image.resize((64, 64), Image.Resampling.NEAREST).quantize(tones - len(_VIVID) // 3, kmeans=2)
-    sample.putpalette([*(sample.getpalette() or ()), *_VIVID])
-    indices = np.asarray(image.quantize(palette=sample, dither=Image.Dither.NONE))
-    return indices, np.array(sample.getpalette(), np.uint8).reshape(-1, 3)[: int(indices.max()) + 1]
 
 
 def _passes(indices: Pixels, colours: int) -> Pixels:

@@ -1,28 +1,18 @@
-"""What the terminal can draw, learned without ever hanging or disturbing it."""
+"""How pictures are drawn on this terminal."""
 
 import os
-import re
-import select
 import sys
-import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-Mode = Literal["sixel", "blocks", "ascii"]
-Choice = Literal["auto", "sixel", "blocks", "ascii"]
+from facetui.render.queries import Replies, ask_terminal, cell_size
 
-# Every terminal answers the last of these, and answers in order, so that reply ends the wait.
-_QUERY = b"\x1b[16t\x1b]11;?\x1b\\\x1b[c"
-_CELL = re.compile(rb"\x1b\[6;(\d{1,3});(\d{1,3})t")
-_BACKGROUND = re.compile(rb"\x1b\]11;rgba?:([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})/([0-9a-fA-F]{1,4})")
-_ATTRIBUTES = re.compile(rb"\x1b\[\?([\d;]*)c")
+Mode = Literal["kitty", "sixel", "sextants", "blocks", "ascii"]
+Choice = Literal["auto", "kitty", "sixel", "sextants", "blocks", "ascii"]
 
-REPLY = r"\x1b(?:\[\?[\d;]*c|\[6;\d+;\d+t|\]11;[\w:/]*(?:\x07|\x1b\\))"
-"""A pattern for any whole reply, for whoever reads the keyboard next."""
-UNFINISHED_REPLY = r"\x1b(?:\[(?:\?[\d;]*|6(?:;[\d;]*)?)?|\](?:1|11|11;[\w:/]*\x1b?)?)?\Z"
-
-PATIENCE = 1.25
-"""Seconds to wait for a terminal that says nothing; twice that over SSH."""
+_KITTY_TERMINALS = ("kitty", "ghostty")
+_FEWEST_REGISTERS = 16
+_DOTS_A_CELL: dict[Mode, tuple[int, int]] = {"sextants": (3, 6), "blocks": (2, 4), "ascii": (1, 2)}
 
 
 @dataclass(frozen=True)
@@ -33,124 +23,78 @@ class Graphics:
     cell: tuple[int, int] = (8, 16)
     """A character's width and height in pixels. The guess is small, so that a picture stays in its box."""
     unicode: bool = True
-    sixel_confirmed: bool = False
+    protocol: Mode | None = None
+    """The way of drawing pixels that the terminal is known to have."""
     light: bool | None = None
     """Whether the background is light; None if the terminal did not say."""
+    true_colour: bool = True
+    """Otherwise characters have the 256 standard colours."""
+    registers: int = 256
+    """How many colours a sixel picture may have."""
+    in_tmux: bool = False
     unfinished_reply: str = field(default="", compare=False, repr=False)
-    """The beginning of a reply that time cut short. Its end is still to come, among the keys."""
+
+    @property
+    def has_pixels(self) -> bool:
+        """Whether pictures are sent as such, and not made of characters."""
+        return self.mode in ("kitty", "sixel")
+
+    @property
+    def dots(self) -> tuple[int, int]:
+        """About how many square dots of a picture a character shows, across and down."""
+        return _DOTS_A_CELL.get(self.mode, self.cell)
 
 
 def choose_graphics(choice: Choice = "auto") -> Graphics:
     """The best that standard output can show, or what the user chose. Call it once, before Textual starts."""
-    unicode = (getattr(sys.stdout, "encoding", None) or "").lower().startswith("utf")
-    cell = cell_size()
+    from rich.console import Console
+
+    console = Console()
+    unicode, term = console.encoding.startswith("utf"), os.environ.get("TERM", "")
+    is_terminal = sys.stdout.isatty() and not console.is_dumb_terminal
+    replies = ask_terminal() if choice == "auto" and is_terminal else Replies()
+    cell = cell_size() or replies.cell
+    in_tmux = "TMUX" in os.environ or replies.name == "tmux" or term.startswith(("tmux", "screen"))
+    has_kitty = not in_tmux and (replies.name or term).endswith(_KITTY_TERMINALS)
+    protocol: Mode | None = None
+    if has_kitty:
+        protocol = "kitty"
+    elif cell and _has_sixel(replies, in_tmux):
+        protocol = "sixel"
+    # Sixteen colours leave a face three tones. A terminal with a name of its own, such as foot, has more.
+    has_tones = has_kitty or console.color_system in ("256", "truecolor")
+    has_tones |= protocol is not None and not term.startswith(("xterm", "vt"))
+    mode: Mode
     if choice != "auto":
-        mode = "ascii" if choice == "blocks" and not unicode else choice
-        return Graphics(mode, cell or Graphics.cell, unicode and choice != "ascii")
-    term = os.environ.get("TERM", "dumb")
-    if not sys.stdout.isatty() or term in ("", "dumb"):
-        return Graphics("ascii", unicode=unicode)
-    replies = _ask()
-    cell = cell or _replied_cell(replies)
-    sixel = cell is not None and _claims_sixel(replies) and _tmux_passes_sixel(term)
-    # A terminal with a name of its own, such as foot, has plenty of colours for sixel.
-    tones = _has_greys(term) or (sixel and not term.startswith(("xterm", "vt")))
-    if os.environ.get("NO_COLOR") or not unicode or not tones:
-        mode = "ascii"
+        mode = choice if unicode or choice in ("kitty", "sixel") else "ascii"
+    elif is_terminal and unicode and has_tones and not console.no_color:
+        mode = protocol or "blocks"
     else:
-        mode = "sixel" if sixel else "blocks"
-    return Graphics(mode, cell or Graphics.cell, unicode, sixel, _is_light(replies), _unfinished(replies))
+        mode = "ascii"
+    return Graphics(
+        mode,
+        cell or Graphics.cell,
+        unicode and choice != "ascii",
+        protocol,
+        replies.is_light,
+        # COLORTERM seldom gets through SSH, but a terminal new enough to tell its name has true colour.
+        true_colour=console.color_system == "truecolor" or has_kitty or (bool(replies.name) and not in_tmux),
+        registers=replies.registers or Graphics.registers,
+        in_tmux=in_tmux,
+        unfinished_reply=replies.unfinished,
+    )
 
 
-def cell_size() -> tuple[int, int] | None:
-    """A character's width and height in pixels, if the terminal has told the system."""
-    if sys.platform == "win32":
-        return None
-    import fcntl
-    import termios
-
-    try:
-        size = fcntl.ioctl(1, termios.TIOCGWINSZ, bytes(8))
-    except OSError:
-        return None
-    rows, columns, width, height = memoryview(size).cast("H")
-    return _believable(width // columns, height // rows) if rows and columns else None
-
-
-def _believable(width: int, height: int) -> tuple[int, int] | None:
-    # Some SSH clients report 640x480 whatever the window, which makes for cells of no real shape.
-    return (width, height) if 4 <= width < height <= 3 * width and height <= 128 else None
-
-
-def _has_greys(term: str) -> bool:
-    """Whether rich will use 256 colours or more. Sixteen leave a face three tones."""
-    direct = os.environ.get("COLORTERM", "").lower() in ("truecolor", "24bit")
-    return direct or term.endswith(("-256color", "-kitty"))
-
-
-def _ask() -> bytes:
-    """The terminal's replies, as far as they came in time."""
-    if sys.platform == "win32" or not (os.isatty(0) and os.isatty(1)) or _in_background():
-        return b""
-    import termios
-    import tty
-
-    before = termios.tcgetattr(0)
-    try:
-        tty.setcbreak(0, termios.TCSANOW)
-        if select.select([0], [], [], 0)[0]:  # reading the replies would eat what the user has typed ahead
-            return b""
-        os.write(1, _QUERY)
-        return _read_replies(PATIENCE * (2 if "SSH_CONNECTION" in os.environ else 1))
-    finally:
-        termios.tcsetattr(0, termios.TCSANOW, before)
-
-
-def _in_background() -> bool:
-    """Whether the shell would stop this process for touching the terminal."""
-    try:
-        return os.tcgetpgrp(0) != os.getpgrp()
-    except OSError:  # not our controlling terminal, so no job control
+def _has_sixel(replies: Replies, in_tmux: bool) -> bool:
+    if not replies.claims_sixel or (replies.registers or Graphics.registers) < _FEWEST_REGISTERS:
         return False
+    return not in_tmux or _tmux_passes_sixel()
 
 
-def _read_replies(seconds: float) -> bytes:
-    deadline = time.monotonic() + seconds
-    replies = b""
-    while not _ATTRIBUTES.search(replies) and (left := deadline - time.monotonic()) > 0:
-        # A byte at a time, so that keys pressed after the last reply stay unread.
-        if not select.select([0], [], [], left)[0] or not (byte := os.read(0, 1)):
-            break
-        replies += byte
-    return replies
-
-
-def _unfinished(replies: bytes) -> str:
-    found = re.search(UNFINISHED_REPLY, replies.decode("ascii", "replace"))
-    return found[0] if found else ""
-
-
-def _replied_cell(replies: bytes) -> tuple[int, int] | None:
-    found = _CELL.search(replies)
-    return _believable(int(found[2]), int(found[1])) if found else None
-
-
-def _claims_sixel(replies: bytes) -> bool:
-    found = _ATTRIBUTES.search(replies)
-    return found is not None and b"4" in found[1].split(b";")[1:]
-
-
-def _is_light(replies: bytes) -> bool | None:
-    if not (found := _BACKGROUND.search(replies)):
-        return None
-    red, green, blue = (int(digits, 16) / ((1 << 4 * len(digits)) - 1) for digits in found.groups())
-    return 0.299 * red + 0.587 * green + 0.114 * blue > 0.5
-
-
-def _tmux_passes_sixel(term: str) -> bool:
-    """True outside tmux. Inside, tmux claims sixel even when the terminal around it has none."""
-    if "TMUX" not in os.environ:
-        return not term.startswith(("tmux", "screen"))  # one on the far side of SSH cannot be asked
+def _tmux_passes_sixel() -> bool:
+    """tmux claims sixel even when the terminal around it has none."""
+    if "TMUX" not in os.environ:  # it is on the far side of SSH, and cannot be asked
+        return False
     import subprocess
 
     command = ["tmux", "display", "-p", "#{client_termfeatures}"]

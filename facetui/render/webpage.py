@@ -24,6 +24,7 @@ from facetui.render.document import (
 )
 from facetui.render.svg import svg_plot
 
+_LARGEST_PORTRAIT = (640, 208)  # twice the height that it is shown at, for a fine screen
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _STYLE = """
 :root { color-scheme: light dark; --line: #8884; --good: #1a9c5b; --bad: #d9434a; --doubt: #b87a00; }
@@ -139,9 +140,13 @@ def _matrix(matrix: Matrix) -> str:
 
 
 def _figure(portrait: Portrait) -> str:
-    png = io.BytesIO()
-    Image.fromarray(portrait.pixels).save(png, "PNG")
-    name, *rest = map(_text, portrait.caption)
-    image = f'<img alt="{name}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+    picture, encoded = Image.fromarray(portrait.pixels), io.BytesIO()
+    picture.thumbnail(_LARGEST_PORTRAIT)
+    format = "png" if picture.mode == "L" else "jpeg"  # a page of colour faces would be megabytes in PNG
+    picture.save(encoded, format, quality=90)
+    name, *rest = map(_text, portrait.caption or [""])
+    image = (
+        f'<img alt="{name}" src="data:image/{format};base64,{base64.b64encode(encoded.getvalue()).decode()}">'
+    )
     lines = "<br>".join([f'<b class="{portrait.tone}">{name}</b>', *rest])
     return f"<figure>{image}<figcaption>{lines}</figcaption></figure>"

@@ -10,9 +10,12 @@ from typing import ClassVar, TypeVar
 
 from textual.binding import Binding, BindingType
 
+from facetui.api.sources import require_input
+from facetui.engine.core.onnx_runtime import require_runtime
 from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.settings import Option, Settings, as_text
 from facetui.engine.recognition.recipe import Recipe
+from facetui.render.document import Document
 from facetui.render.figures import counted
 from facetui.tui.consent import confirmed_recipe
 from facetui.tui.host import Host
@@ -56,15 +59,16 @@ async def open_data(host: Host) -> None:
         host.session.start(Lane.MODEL, Activity.OPENING, partial(opening.open_path, host.session.state, path))
 
 
-async def train(host: Host, adopted: Recipe | None = None) -> None:
+async def train(host: Host, recipe: Recipe | None = None, is_adopted: bool = False) -> None:
+    """A recipe that `is_adopted` was chosen by its results on the test pictures."""
     state = host.session.state
-    recipe = adopted or state.setup.recipe
+    recipe = recipe or state.setup.recipe
     gives_the_same = state.model and state.model.recipe == recipe and not state.given and not state.is_stale
     if not (gives_the_same or await _may_drop_model(host)):
         return
     if (allowed := await confirmed_recipe(host, recipe)) is None:
         return
-    tuned = host.session.state.tuned or adopted is not None
+    tuned = host.session.state.tuned or is_adopted
     host.session.change(lambda now: replace(now, setup=replace(now.setup, recipe=allowed), tuned=tuned))
     work = jobs.train_and_test if host.session.state.data else opening.learn_collection
     host.session.start(Lane.MODEL, Activity.TRAINING, partial(work, host.session.state))
@@ -97,13 +101,20 @@ async def edit_model(host: Host, activity: Activity, edit: jobs.Edit) -> None:
         host.session.start(Lane.MODEL, activity, partial(jobs.edit_model, state, edit, on_everything))
 
 
-async def export_report(host: Host, of_sweep: bool = False) -> None:
+async def use_deep(host: Host) -> None:
+    require_runtime()
+    await train(host, host.session.state.setup.with_option("method", "deep").recipe)
+
+
+async def export_report(host: Host, in_view: Document) -> None:
     state = host.session.state
-    what, usual = counted(len(state.comparable), "run"), "report.html"
-    if of_sweep:
-        what, usual = "the sweep", "sweep.html"
-    if path := await ask_output(host, f"Export a report on {what}", usual, OutputKind.REPORT):
-        work = partial(jobs.export_report, state, of_sweep, path)
+    runs = (
+        "" if state.is_stale or not state.comparable else f", and on {counted(len(state.comparable), 'run')}"
+    )
+    if path := await ask_output(
+        host, f"Export a report on this view{runs}", "report.html", OutputKind.REPORT
+    ):
+        work = partial(jobs.export_report, state, in_view, path)
         host.session.start(Lane.WRITE, Activity.EXPORTING, work, path)
 
 
@@ -154,13 +165,13 @@ async def ask_output(host: Host, title: str, usual: str, kind: OutputKind) -> st
         inputs += state.data.catalogue.images  # a list file may name pictures anywhere
 
     def is_folder(path: str) -> bool:
-        return path.endswith("/") or os.path.isdir(path)  # noqa: PTH112 (Path raises for too long a name)
+        return path.endswith(("/", os.sep)) or os.path.isdir(path)  # noqa: PTH112 (Path raises for too long a name)
 
     def check(path: str) -> None:
         if not is_folder(path):
             check_output(path, kind, inputs)
 
-    while path := await host.ask(PathPrompt(title, usual, check=check)):
+    while path := await host.ask(PathPrompt(title, usual, check=check, is_output=True)):
         if is_folder(path):
             usual = str(Path(path, Path(usual).name))
         elif not Path(path).exists() or await host.ask(Question(f"Replace {path}?", title="It exists")):
@@ -170,10 +181,12 @@ async def ask_output(host: Host, title: str, usual: str, kind: OutputKind) -> st
     return None
 
 
-async def ask_option(host: Host, option: Option, settings: Settings, in_force: str = "") -> str | None:
+async def ask_option(
+    host: Host, option: Option, settings: Settings, change: Callable[[str | None], object], in_force: str = ""
+) -> str | None:
     """A new value as text, which is empty for the default; None if cancelled.
 
-    `in_force` is what applies while the option is unset.
+    `change` raises for a value that will not do. `in_force` is what applies while the option is unset.
     """
     if isinstance(settings, Recipe) and option.name == "method":
         return await ask_method(host, "method: The recogniser.", settings)
@@ -187,7 +200,13 @@ async def ask_option(host: Host, option: Option, settings: Settings, in_force: s
         return None if row is None else choices[row]
     prompt = PathPrompt if option.name in _PATH_OPTIONS else TextPrompt
     hint = f"{option.kind.expected}; now {in_force}" if in_force else option.kind.expected
-    return await host.ask(prompt(title, now, placeholder=hint))
+
+    def check(text: str) -> None:
+        if option.name in _PATH_OPTIONS:
+            require_input(text)
+        change(text or None)
+
+    return await host.ask(prompt(title, now, placeholder=hint, check=check))
 
 
 async def ask_method(host: Host, title: str, current: Recipe | None = None) -> str | None:
@@ -203,7 +222,11 @@ async def ask_method(host: Host, title: str, current: Recipe | None = None) -> s
         return None
     if row < len(_METHODS):
         return _METHODS[row]
-    return await host.ask(TextPrompt("Your own model", typed, placeholder=_OWN_MODELS)) or None
+
+    def check(method: str) -> None:
+        host.session.state.setup.with_option("method", method or None)
+
+    return await host.ask(TextPrompt("Your own model", typed, placeholder=_OWN_MODELS, check=check)) or None
 
 
 async def _ask_on_everything(host: Host, verb: str, state: State) -> bool | None:

@@ -16,6 +16,7 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from facetui.engine.core.errors import FacetuiError
+from facetui.engine.core.signals import ENDING_SIGNALS
 from facetui.engine.core.text import plain
 from facetui.render.terminal import Graphics, Mode
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
@@ -36,7 +37,7 @@ Answer = TypeVar("Answer")
 
 _SECONDS = {"information": 3, "warning": 6, "error": 12}
 _DIALOG_POLL = 0.1  # seconds
-_NEXT_MODE: dict[Mode, Mode] = {"sixel": "blocks", "blocks": "ascii", "ascii": "sixel"}
+_CHARACTER_MODES: tuple[Mode, ...] = ("blocks", "sextants")
 
 
 def _first_tab(setup: Setup) -> Tab:
@@ -56,10 +57,23 @@ class Workbench(GraphicsApp):
         Binding("t", "train", "train", tooltip="Train and test with the recipe"),
         Binding("o", "open_data", "open", tooltip="Open a data set, scores or embeddings"),
         Binding("s", "save_model", "save", tooltip="Save the model"),
-        Binding("e", "export_report", "export", tooltip="Export an HTML report"),
+        Binding("e", "export_report", "export", tooltip="Export this view and the runs as an HTML report"),
+        Binding("z", "enlarge", "Fill the screen with the face's whole photo", show=False),
+        Binding("V", "toggle_seen", "Show what the method saw, or the pictures themselves", show=False),
+        Binding(
+            "U",
+            "use_deep",
+            "Train with the method deep, which suits photos best",
+            show=False,
+        ),
         Binding("c", "show_commands", "command", tooltip="Show the command that gives this view"),
         Binding("x", "cancel", "Cancel the work in progress", show=False),
-        Binding("v", "next_graphics", "Draw pictures another way: sixel, blocks or ASCII", show=False),
+        Binding(
+            "v",
+            "next_graphics",
+            "Draw pictures another way: pixels, blocks, finer blocks or ASCII",
+            show=False,
+        ),
         Binding("D", "toggle_dark", "Switch between the light and dark themes", show=False),
         Binding("colon,ctrl+p", "command_palette", "Search every action", show=False),
         Binding("question_mark", "show_keys", "List the keys", show=False),
@@ -94,8 +108,11 @@ class Workbench(GraphicsApp):
 
     def on_mount(self) -> None:
         if not self.is_headless:
-            for ending in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
-                asyncio.get_running_loop().add_signal_handler(ending, partial(self.exit, None, 128 + ending))
+            loop = asyncio.get_running_loop()
+            for ending in (*ENDING_SIGNALS, signal.SIGINT):
+                signal.signal(
+                    ending, lambda number, _: loop.call_soon_threadsafe(self.exit, None, 128 + number)
+                )
         self.redraw()
 
     async def on_ready(self) -> None:
@@ -158,6 +175,10 @@ class Workbench(GraphicsApp):
             keys.append(Key("x", "cancel"))
         if self._back_stack:
             keys.append(Key("esc", "back"))
+        if self.as_seen:
+            keys.append(Key("V", "originals"))
+        elif state.should_offer_deep and self._tab in (Tab.DATASET, Tab.MODEL, Tab.COMPARE):
+            keys.append(Key("U", "use deep"))
         keys += [
             Key(self.get_key_display(each), each.description, not self.disabled_reason(each))
             for each in self.keys_in_force()
@@ -277,7 +298,25 @@ class Workbench(GraphicsApp):
     async def action_export_report(self) -> None:
         from facetui.tui import actions
 
-        await self.run_dialogs(partial(actions.export_report, self))
+        await self.run_dialogs(partial(actions.export_report, self, self.pane.report(self.as_seen)))
+
+    async def action_use_deep(self) -> None:
+        from facetui.tui import actions
+
+        await self.run_dialogs(partial(actions.use_deep, self))
+
+    async def action_enlarge(self) -> None:
+        from facetui.tui.widgets.photo import PhotoScreen
+
+        if faces := self.pane.faces_in_view():
+            await self.run_dialogs(partial(self.ask, PhotoScreen(faces)))
+        else:
+            self.say("No face from a picture is in view", "warning")
+
+    def action_toggle_seen(self) -> None:
+        self.as_seen = not self.as_seen
+        self.redraw()
+        self.say("Faces as the method saw them" if self.as_seen else "Faces from their pictures")
 
     async def action_show_commands(self) -> None:
         from facetui.tui import actions
@@ -348,13 +387,19 @@ class Workbench(GraphicsApp):
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     def action_next_graphics(self) -> None:
-        mode = _NEXT_MODE[self.graphics.mode]
-        if mode == "blocks" and not self.graphics.unicode:
-            mode = "ascii"
-        self.graphics = replace(self.graphics, mode=mode)
+        graphics = self.graphics
+        modes: list[Mode] = [
+            graphics.protocol or "sixel",
+            *(_CHARACTER_MODES if graphics.unicode else ()),
+            "ascii",
+        ]
+        mode = modes[(modes.index(graphics.mode) + 1) % len(modes) if graphics.mode in modes else 1]
+        self.graphics = replace(graphics, mode=mode)
         self.redraw()
-        if mode == "sixel" and not self.graphics.sixel_confirmed:
+        if mode == "sixel" and not graphics.protocol:
             self.say("Pictures in sixel; if they are blank, this terminal has none: press v")
+        elif mode == "sextants":
+            self.say("Pictures in sextants; if they are garbled, this font has none: press v")
         else:
             self.say(f"Pictures in {mode}")
 

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from facetui.api.sources import is_collection
+from facetui.api.sources import is_collection, require_empty
 from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.paths import absolute
 from facetui.tui.actions import ask_if_model_may_go, ask_output
@@ -30,7 +30,7 @@ async def start_collection(host: Host) -> None:
         return
     usual = f"{Path(absolute(photos)).stem.lstrip('@') or 'photos'}.faces"
     check = partial(check_output, kind=OutputKind.COLLECTION)
-    prompt = PathPrompt("Keep the faces and their labels in which file?", usual, check=check)
+    prompt = PathPrompt("Keep the faces and their labels in which file?", usual, check=check, is_output=True)
     if not (path := await ask_if_model_may_go(host, partial(host.ask, prompt), keeps_given=True)):
         return
     options: dict[str, Any] = {"person": state.setup.person}
@@ -69,7 +69,9 @@ async def export_faces(host: Host) -> None:
         return
     as_crops = form == 1
     if as_crops:
-        target = await host.ask(PathPrompt("Save the crops in which new folder?", "people"))
+        target = await host.ask(
+            PathPrompt("Save the crops in which new folder?", "people", check=require_empty, is_output=True)
+        )
     else:
         target = await ask_output(host, "Save the list", "people.csv", OutputKind.LIST)
     if target:

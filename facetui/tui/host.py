@@ -58,6 +58,9 @@ class Host(Protocol):
     async def show_study(self, request: StudyRequest) -> None:
         """Esc leads back from it."""
 
+    async def action_enlarge(self) -> None:
+        """Fill the screen with the photo of the pane's first face in view."""
+
     async def show_probe(self, row: int) -> None:
         """Open Recognize on this row of the rankings. Esc leads back."""
 

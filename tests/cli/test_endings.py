@@ -55,7 +55,7 @@ def test_a_kill_leaves_the_old_file_and_the_next_save_clears_up(model):
     before = model.read_bytes()
     assert run(sys.executable, "-c", SIGNALLED, "9", "forget", model, "s1").returncode == -9
     assert model.read_bytes() == before
-    assert len(list(model.parent.iterdir())) == 2
+    assert len(list(model.parent.iterdir())) == 3  # with its draft and its lock
     assert run(*FACETUI, "forget", model, "s2").returncode == 0
     assert list(model.parent.iterdir()) == [model]
 
@@ -93,7 +93,7 @@ def test_a_closed_pipe_ends_quietly(model, form):
     os.close(reader)
     done = subprocess.run([*FACETUI, "info", model, "--format", form], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_a_report_is_ascii_where_the_encoding_is():

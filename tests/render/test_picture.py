@@ -1,5 +1,7 @@
+import base64
 import io
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -90,12 +92,78 @@ def test_a_picture_keeps_its_shape_inside_its_box(box, size):
     assert height % 6 == 0 and 0 <= size[1] * 20 - height < 6
 
 
-def test_half_blocks_put_each_pixel_in_its_place():
-    pixels = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [0, 255, 0]]], np.uint8)
-    screen = pyte.Screen(10, 3)
-    pyte.Stream(screen).feed(printed(Picture(pixels, Graphics(), 2, 1)))
-    left, right = screen.buffer[0][0], screen.buffer[0][1]
-    assert (left.data, left.fg, left.bg, right.data, right.bg) == ("▀", "ff0000", "0000ff", " ", "00ff00")
+def inked(character):
+    """(24, 8), from the character's name in Unicode."""
+    name, (y, x) = unicodedata.name(character), np.mgrid[0:24, 0:8]
+    if name.startswith("BLOCK SEXTANT"):
+        return np.isin(1 + 2 * (y // 8) + x // 4, list(map(int, name.partition("-")[2])))
+    sides = {"UPPER": y < 12, "LOWER": y >= 12, "LEFT": x < 4, "RIGHT": x >= 4}
+    if name.startswith("QUADRANT"):
+        return np.any(
+            [sides[a] & sides[b] for a, b in re.findall(r"(UPPER|LOWER) (LEFT|RIGHT)", name)], axis=0
+        )
+    side, count, part = re.match(r"(\w+) (?:(\w+) )?(HALF|QUARTER|EIGHTH)", name).groups()
+    eighths = {None: 1, "ONE": 1, "THREE": 3, "FIVE": 5, "SEVEN": 7}[count] * {"H": 4, "Q": 2, "E": 1}[
+        part[0]
+    ]
+    return {
+        "UPPER": y < 3 * eighths,
+        "LOWER": y >= 24 - 3 * eighths,
+        "LEFT": x < eighths,
+        "RIGHT": x >= 8 - eighths,
+    }[side]
+
+
+BLOCKS = "▘▝▀▖▌▞▛▗▚▐▜▄▙▟▁▂▃▅▆▇▏▎▍▋▊▉"
+SEXTANTS = "".join(map(chr, range(0x1FB00, 0x1FB3C)))
+
+
+@pytest.mark.parametrize(("mode", "shapes"), [("blocks", BLOCKS), ("sextants", BLOCKS + SEXTANTS)])
+def test_a_picture_that_is_a_glyph_is_drawn_as_that_glyph(mode, shapes):
+    for shape in shapes:
+        pixels = np.where(inked(shape)[..., None], (230, 40, 20), (10, 60, 200)).astype(np.uint8)
+        [[(text, style, _)]] = Picture(pixels, Graphics(mode, (8, 24)), 1, 1).lines
+        drawn = np.where(inked(text)[..., None], style.color.triplet, style.bgcolor.triplet)
+        assert np.abs(drawn - pixels).max() < 20, shape
+
+
+def test_without_true_colour_only_the_standard_colours_are_used():
+    photo = np.asarray(Image.open(SAMPLES / "astronaut.png").convert("RGB"))
+    styles = [
+        each.style for line in Picture(photo, Graphics(true_colour=False), 30, 15).lines for each in line
+    ]
+    codes = {colour.number for style in styles for colour in (style.color, style.bgcolor)}
+    assert len(codes) > 20 and codes <= set(range(16, 256))
+
+
+def test_a_terminal_with_sixteen_registers_is_asked_for_no_more():
+    photo = np.asarray(Image.open(SAMPLES / "astronaut.png").convert("RGB").resize((120, 120)))
+    for pixels in photo, photo[..., 0]:
+        sequence = Picture(pixels, Graphics("sixel", (10, 20), registers=16), 12, 6).sixel
+        assert max(map(int, re.findall(r"#(\d+)", sequence))) < 16
+        assert np.abs(decode(sequence) - np.atleast_3d(pixels)).mean() < 13
+
+
+def test_under_tmux_a_row_of_pictures_is_one_sixel_that_spares_the_gaps():
+    graphics = Graphics("sixel", (10, 20), in_tmux=True)
+    output = printed(Strip([(face(n), Text("")) for n in range(1, 13)], graphics, 6))
+    rows = list(map(decode, SEQUENCE.findall(output)))
+    assert [row.shape[1] for row in rows] == [6 * 120 - 20] * 2
+    assert (rows[0][:, 100:120] == -1).all()
+    assert np.abs(rows[0][:, 120:220] - decode(Picture(face(2), SIXEL, 80, 6).sixel)).mean() < 6
+    assert set(output) & set(BLOCKS)  # for its history, which keeps no pixels
+
+
+def test_kitty_gets_the_picture_in_chunks_and_is_asked_for_no_reply():
+    commands = re.findall(
+        r"\x1b_G(.*?);(.*?)\x1b\\", printed(Picture(face(), Graphics("kitty", (10, 20)), 20, 10))
+    )
+    keys = [dict(each.split("=") for each in listed.split(",")) for listed, _ in commands]
+    assert [each["m"] for each in keys] == ["1"] * (len(keys) - 1) + ["0"] and len(keys) > 1
+    assert (keys[0]["a"], keys[0]["f"], keys[0]["c"], keys[0]["r"]) == ("T", "100", "16", "10")
+    assert all(each["q"] == "2" for each in keys) and max(len(data) for _, data in commands) == 4096
+    sent = Image.open(io.BytesIO(base64.b64decode("".join(data for _, data in commands))))
+    assert np.abs(np.asarray(sent.convert("L"), int) - face()).max() <= 2
 
 
 def test_ascii_is_dense_where_the_picture_differs_from_the_background():
@@ -104,7 +172,7 @@ def test_ascii_is_dense_where_the_picture_differs_from_the_background():
     assert printed(Picture(pixels, Graphics("ascii", light=True), 2, 1)) == "@ \n"
 
 
-def test_half_blocks_without_colour_become_ascii():
+def test_blocks_without_colour_become_ascii():
     assert printed(Picture(face(), Graphics(), 20, 8), color_system=None).isascii()
 
 
@@ -116,7 +184,7 @@ def test_forced_sixel_reaches_a_file():
 @pytest.mark.parametrize("mode", ["sixel", "blocks", "ascii"])
 def test_a_strip_wraps_and_keeps_captions_under_pictures(mode):
     items = [(face(n), Text(f"s{n}\n0.{n}")) for n in range(1, 6)]
-    output = re.sub(r"\x1bD.*?\x1b8\x1b\[A|\x1b\[[\d;]*m", "", printed(Strip(items, Graphics(mode), 5), 30))
+    output = re.sub(r"\x1b7.*?\x1b8|\x1b\[[\d;]*m", "", printed(Strip(items, Graphics(mode), 5), 30))
     lines = output.splitlines()
     assert lines[5:8] == ["s1        s2        s3", "0.1       0.2       0.3", ""]
     assert lines[13:] == ["s4        s5", "0.4       0.5"]

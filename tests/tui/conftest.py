@@ -41,7 +41,7 @@ class User:
     async def wait(self):
         async with asyncio.timeout(60):
             await self.pilot.pause(0.01)
-            while self.app.session.jobs:
+            while self.app.session.jobs or self.app.previews.is_busy:
                 await asyncio.sleep(0.01)
             await self.pilot.pause(0.01)
         return self.text

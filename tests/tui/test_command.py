@@ -79,7 +79,7 @@ def test_keys_typed_ahead_act_in_order_and_ctrl_c_asks_once(terminal):
         tty.press(b"3m5=0.25\r")
         tty.until(shows(b"Threshold 0.25"))
         tty.press(b"3")
-        tty.until(lambda output: b"Only the" in output and b"\x1bP" in output)
+        tty.until(lambda output: b"Only " in output and b"\x1bP" in output)
         tty.press(b"\x03")
         tty.until(shows(b"not saved"))
         tty.press(b"\x03")

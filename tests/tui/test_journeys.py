@@ -93,14 +93,14 @@ async def test_a_cell_opens_its_probes_and_esc_retraces_the_way(workbench, faces
 async def test_probes_can_be_filtered_stepped_explained_and_opened(workbench, faces, sample_path):
     async with workbench(faces, folds=2) as user:
         wrong = len(user.state.result.rankings.mistakes())
-        assert f"Only the {wrong} wrong" in await user.press("3", "m")
+        assert f"Only {wrong} mistakes" in await user.press("3", "T", "m")
         await user.press("m")
         assert user.app.pane.table.count == np.sum(user.state.result.rankings.rank > 1) < wrong
         assert "/s12/: 5 of 60" in await user.press("m", "/", *"s12/", "enter")
         assert "evidence is outside" in await user.press("G", "w")  # a probe of the second fold
         await user.press("escape", "i")
         assert "1 face; esc returns" in await user.answer(sample_path(3, 9))
-        assert " of 60 wrong" in await user.press("escape")
+        assert "60 probes" in await user.press("escape")
 
 
 async def test_a_changed_recipe_is_out_of_date_until_it_is_trained(workbench, faces):
@@ -153,6 +153,11 @@ async def test_mistakes_are_messages_and_lose_nothing(workbench, faces, monkeypa
         ]:
             await user.press(*keys)
             assert message in await user.answer(text)
+            is_plain_at_once = message not in ("not a facetui model", "nothing is left to test")
+            assert user.app.screen.is_modal == is_plain_at_once
+            if is_plain_at_once:
+                assert user.app.focused.value == text
+                await user.press("escape")
         monkeypatch.setattr(Experiment, "run", lambda *_: 1 / 0)
         assert "unexpected ZeroDivisionError" in await user.press("t")
         assert (user.state.run, user.state.active, user.state.setup) == (
@@ -250,7 +255,7 @@ async def test_a_table_is_told_to_be_a_list_or_scores_by_what_it_holds(workbench
         assert user.state.setup.recipe.threshold == 5
         await user.press("o", "y")
         await user.answer("bob.txt")
-        assert "0 of 2 wrong" in await user.press("3")  # that threshold was a distance of another system
+        assert "0 misnamed" in await user.press("3")  # that threshold was a distance of another system
 
 
 async def test_embeddings_open_in_every_pane_of_results(workbench):
@@ -258,7 +263,7 @@ async def test_embeddings_open_in_every_pane_of_results(workbench):
     vectors = np.repeat(np.eye(4), 4, axis=0) + np.random.default_rng(0).normal(0, 0.5, (16, 4))
     np.savez("system.npz", embeddings=vectors, labels=labels)
     async with workbench("system.npz", folds=2) as user:
-        assert " of 16 wrong" in await user.press("3")
+        assert "16 probes" in await user.press("3")
         assert "Hardest people" in await user.press("4")
         await user.press("6")
         [again] = json.loads(await user.run_command("--format", "json"))["results"]
@@ -288,7 +293,7 @@ async def test_the_sliders_give_the_faces_that_the_commands_give(workbench, face
         await user.answer("split.model")
         for keys in (["8", *["left"] * 4], ["r", "down", *["right"] * 7]):
             await user.press(*keys)
-            shown = user.app.pane.made.pixels
+            shown = user.app.pane.made.shown
             folder = f"out{len(keys)}"
             await user.run_command("--save-pictures", folder)
             [path] = [
@@ -311,7 +316,7 @@ async def test_the_palette_and_the_key_list_run_actions(workbench, faces):
         await user.until("The model's 36 faces")
         assert "Keys in Verify" in await user.press("5", "?")
         assert "(Nothing is running)" in await user.press("G")
-        await user.press("g", *["down"] * 7, "enter")
+        await user.press("g", *["down"] * 8, "enter")
         assert "Threshold" in user.text and user.app.screen.is_modal
 
 

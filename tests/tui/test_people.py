@@ -82,7 +82,7 @@ async def test_more_like_a_face_and_its_photo_are_a_key_away(workbench, heap):
         await user.press("escape")
         assert "Other faces" not in user.text and under_cursor(user) in (1, 2)
         shutil.rmtree("photos")
-        assert "cannot read" in await user.press("enter")
+        assert "gone: " in await user.press("enter")
 
 
 async def test_another_programs_edits_show_and_end_the_model(workbench, heap, monkeypatch):

@@ -39,10 +39,11 @@ async def test_robustness_leads_to_the_degraded_faces(workbench, sample_folder):
 async def test_a_filter_changes_the_count_above_it(workbench, sample_folder):
     async with workbench(sample_folder(), per_person=1) as user:
         found = user.state.result.rankings
-        assert f"{len(found.mistakes())} of 18 wrong" in await user.press("3")
-        wrong = np.count_nonzero(~found.right[found.person == 1])
-        assert f"{wrong} of 3 wrong" in await user.press("/", "s", "2", "/", "enter")
-        assert "of 18 wrong" in await user.press("escape")
+        assert f"  {len(found.misses())} misnamed" in await user.press("3")
+        missed = np.count_nonzero(found.rank[found.person == 1] > 1)
+        assert f"  {missed} misnamed" in await user.press("/", "s", "2", "/", "enter")
+        assert "─ 3 probes" in user.text
+        assert "─ 18 probes" in await user.press("escape")
 
 
 async def test_a_method_can_be_tried_beside_open_embeddings(workbench, sample_folder):

@@ -16,10 +16,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, blocks
-from facetui.engine.data.collection_file import Database, Stamp, stamp_of, transaction
+from facetui.engine.data.collection_file import Database, transaction
 from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.samples import sample_id
+from facetui.engine.data.sources import Stamp, stamp_of
 
 if TYPE_CHECKING:
     from facetui.engine.collection.finding_faces import FaceFinder, ScannedPhoto

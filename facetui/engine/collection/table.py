@@ -8,13 +8,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.collection.finding_faces import ScannedPhoto, decode_thumbnail
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.embeddings import Embeddings
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.interface import require_one_length
-from facetui.engine.evaluation.catalogue import thumbnails
+from facetui.engine.evaluation.catalogue import faces_at
 from facetui.engine.recognition.recipe import Recipe
 
 NOBODY = 0
@@ -101,7 +102,7 @@ class FaceTable:
         """Each is of a picture of its own."""
         rows = np.flatnonzero(given.has_face)
         images = given.paths or [f"{given.name}[{row}]" for row in range(len(given.vectors))]
-        show = thumbnails(given.paths or [])
+        face_at = faces_at(given.paths or [])
         vectors = given.vectors if given.has_face.all() else given.vectors[rows]
         boxes = np.zeros((len(rows), 4), int)
         return cls(
@@ -112,7 +113,7 @@ class FaceTable:
             boxes,
             vectors,
             Labels.none(len(rows)),
-            lambda row: show(rows[row]),
+            lambda row: face.portrait() if (face := face_at(rows[row])) else None,
         )
 
     @classmethod
@@ -168,6 +169,11 @@ class FaceTable:
 
     def box(self, row: int) -> Box | None:
         return Box(*self.boxes[row].tolist()) if self.boxes[row].any() else None
+
+    def face(self, row: int) -> LocatedFace:
+        thumbnail = self.thumbnail(row)
+        face = LocatedFace(source=self.image(row), box=self.box(row))
+        return face if thumbnail is None else replace(face, kept=thumbnail)
 
     def to_json(self, row: int) -> dict[str, Any]:
         box = self.box(row)

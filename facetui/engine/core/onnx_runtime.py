@@ -46,7 +46,7 @@ class Session:
         self, path: Path, provider: str = "cpu", prepare: Callable[[Graph], None] | None = None
     ) -> None:
         self.path = path
-        runtime = _runtime()
+        runtime = require_runtime()
         forbid_forking()
         if provider not in PROVIDERS:
             raise FacetuiError(f"there is no provider {provider!r}; choose from {', '.join(PROVIDERS)}")
@@ -88,7 +88,7 @@ class Session:
             ) from error
 
 
-def _runtime() -> Any:
+def require_runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
     try:
         import onnxruntime

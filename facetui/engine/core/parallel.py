@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
+from facetui.engine.core.signals import ENDING_SIGNALS
 from facetui.engine.core.threads import become_worker, worker_count
 
 Item = TypeVar("Item")
@@ -93,8 +94,6 @@ def _in_workers(work: Callable[[slice], Result], chunks: list[slice]) -> Generat
     pool: futures.Executor
     with ExitStack() as leaving:
         if forks and not multiprocessing.current_process().daemon:
-            # The pipe to a killed worker breaks, which must not end this process as a closed stdout does.
-            leaving.callback(signal.signal, signal.SIGPIPE, signal.signal(signal.SIGPIPE, signal.SIG_IGN))
             fork = multiprocessing.get_context("fork")
             pool, work = futures.ProcessPoolExecutor(workers, fork, _start_process, (work,)), _inherited_work
         else:
@@ -130,6 +129,6 @@ def _start_process(work: Callable[[slice], Any]) -> None:
     _Process.inherited_work = work
     become_worker()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    for ending in (signal.SIGTERM, signal.SIGHUP):
+    for ending in ENDING_SIGNALS:
         signal.signal(ending, signal.SIG_DFL)
     threading.Thread(target=follow_parent, daemon=True).start()

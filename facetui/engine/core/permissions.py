@@ -13,7 +13,8 @@ def copy_access(old: Path, descriptor: int) -> None:
     """Give the open file as much of `old`'s ownership as is allowed, and nobody more access than they had."""
     status, acl = old.stat(), _read_acl(old)
     for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
-        with suppress(OSError):  # only root gives a file away, and only a member chooses its group
+        # Only root gives a file away, only a member chooses its group, and Windows has neither.
+        with suppress(OSError, AttributeError):
             os.fchown(descriptor, owner, group)
     mode = stat.S_IMODE(status.st_mode) & 0o777
     if os.fstat(descriptor).st_gid != status.st_gid:
@@ -21,7 +22,7 @@ def copy_access(old: Path, descriptor: int) -> None:
         common = 0 if acl else (mode >> 3) & mode & 0o7
         mode, acl = (mode & 0o700) | (common << 3) | common, None
     _write_acl(descriptor, acl)
-    with suppress(PermissionError):  # FAT and some network shares have no modes
+    with suppress(PermissionError, AttributeError):  # FAT, some network shares and Windows have no modes
         os.fchmod(descriptor, mode)
 
 

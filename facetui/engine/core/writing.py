@@ -29,7 +29,7 @@ def replacing(path: StrPath, kind: OutputKind) -> Iterator[BinaryIO]:
             return
         target = place.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(_draft_name(target, os.urandom(6).hex()))
+        draft = hidden_beside(target, f"-{os.urandom(6).hex()}.part")
         # An empty file, as `touch` leaves one, is no decision about who may see the faces.
         inherits = target.exists() and (target.stat().st_size > 0 or not kind.is_private)
         mode = 0o600 if kind.is_private or inherits else 0o666
@@ -49,8 +49,13 @@ def replacing(path: StrPath, kind: OutputKind) -> Iterator[BinaryIO]:
 def discard_drafts(path: StrPath) -> None:
     """Remove what killed writers of `path` left behind. No other writer may be at work."""
     target = Path(path).resolve()
-    for draft in target.parent.glob(_draft_name(target, "*")):
+    for draft in target.parent.glob(hidden_beside(target, "-*.part").name):
         draft.unlink(missing_ok=True)
+
+
+def hidden_beside(target: Path, ending: str) -> Path:
+    """A place for a passing file that belongs to `target`, however long the name of that is."""
+    return target.with_name(f".facetui-{zlib.crc32(os.fsencode(target.name)):08x}{ending}")
 
 
 def _sync_folder(folder: Path) -> None:
@@ -61,7 +66,3 @@ def _sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def _draft_name(target: Path, unique: str) -> str:
-    return f".facetui-{zlib.crc32(os.fsencode(target.name)):08x}-{unique}.part"

@@ -24,9 +24,7 @@ Members = Mapping[str, Callable[[], bytes]]
 
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800  # bits of a member's flags
 
-# An open archive has one position, so threads take turns, and a fork waits for the turn to end.
-_turn = threading.Lock()
-os.register_at_fork(before=_turn.acquire, after_in_parent=_turn.release, after_in_child=_turn.release)
+_turn = threading.Lock()  # an open archive has one position, so threads take turns
 
 
 @dataclass(frozen=True)
@@ -139,6 +137,7 @@ class _UnsharedFile(io.RawIOBase):
 
     def __init__(self, path: str, size: int) -> None:
         self._file, self._size, self._position = io.FileIO(path), size, 0
+        self._opened_by = os.getpid()
 
     def readable(self) -> bool:
         return True
@@ -154,10 +153,12 @@ class _UnsharedFile(io.RawIOBase):
         return position
 
     def readinto(self, buffer: Any) -> int:
-        data = os.pread(self._file.fileno(), len(buffer), self._position)
-        buffer[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+        if self._opened_by != os.getpid():
+            self._file, self._opened_by = io.FileIO(self._file.name), os.getpid()
+        self._file.seek(self._position)
+        count = self._file.readinto(buffer) or 0
+        self._position += count
+        return count
 
     def close(self) -> None:
         with suppress(AttributeError):  # it never opened

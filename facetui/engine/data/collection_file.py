@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import COLLECTION_MAGIC, Kind
@@ -19,7 +19,7 @@ from facetui.engine.core.outputs import OutputKind, check_output
 from facetui.engine.core.paths import StrPath, resolve, writable
 from facetui.engine.data.folders import Skipped
 from facetui.engine.data.samples import Sample, sample_id
-from facetui.engine.data.sources import archive_at, kind_at
+from facetui.engine.data.sources import kind_at, stamp_of
 
 Database = sqlite3.Connection
 
@@ -79,28 +79,6 @@ CREATE TABLE judgements (
 );
 CREATE INDEX judgements_of_face ON judgements (face)
 """
-
-
-class Stamp(NamedTuple):
-    """If it is the same, so is the file."""
-
-    bytes: int
-    changed_at: str
-
-
-def stamp_of(path: str) -> Stamp | None:
-    """None if there is no such file. One in an archive has the archive's stamp."""
-    try:
-        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
-    except NotADirectoryError:
-        inside = archive_at(path)
-        if inside is None or inside[1] not in inside[0].members:
-            return None
-        return stamp_of(path[: -len(inside[1]) - 1])
-    except OSError:
-        return None
-    # A program can set the time of modification back, but not that of the last change.
-    return Stamp(status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 def is_collection(path: object) -> bool:

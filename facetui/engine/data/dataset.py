@@ -58,6 +58,8 @@ class Dataset:
     """It is one image file."""
     has_stated_names: bool = False
     """Someone has said whose the pictures are. Otherwise that is inferred from folders and file names."""
+    root: str = ""
+    """The start of each path, which --person is not shown."""
 
     @cached_property
     def labels(self) -> list[str]:
@@ -141,6 +143,7 @@ def open_dataset(source: StrPath, *, person: str | None = None, labelled: bool =
         notes=(*dict.fromkeys(notes), *lookalikes(sample.person for sample in samples if sample.person)),
         single=single,
         has_stated_names=labelled and is_stated,
+        root=root,
     )
 
 
@@ -204,12 +207,17 @@ def _named_as_in_a_folder(listed: list[Sample], notes: list[str]) -> list[Sample
     return [replace(at[sample.path], person=sample.person) for sample in named]
 
 
+def path_below(root: str, path: str) -> str:
+    """As --person is shown it."""
+    return path.removeprefix(root).replace(os.sep, "/")
+
+
 def _renamed(samples: list[Sample], root: str, pattern: str, skipped: list[Skipped]) -> list[Sample]:
     find = person_finder(pattern)
     named = []
     for each in samples:
-        person, attributes = find(each.path.removeprefix(root).replace(os.sep, "/"))
-        named.append(Sample(each.path, person, {**each.attributes, **attributes}))
+        person, attributes = find(path_below(root, each.path))
+        named.append(Sample(each.path, person, {**each.attributes, **attributes}, each.box))
     if not any(sample.person for sample in named):
         example = Path(min(sample.path for sample in named)).name
         raise FacetuiError(f"--person {pattern} matches no file's name, such as {example}")

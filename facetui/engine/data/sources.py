@@ -5,7 +5,7 @@ import io
 import os
 import stat
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from facetui.engine.core.filekinds import Kind, kind_of_stream
 from facetui.engine.core.files import explained
@@ -13,6 +13,7 @@ from facetui.engine.core.files import explained
 if TYPE_CHECKING:
     from facetui.engine.data.archives import Archive
 
+_NO_SUCH_PATH = (NotADirectoryError, FileNotFoundError)  # into an archive, on POSIX and on Windows
 _SMALL_FILE = 1 << 16  # read in one call, which is quicker than a decoder's many seeks
 
 
@@ -25,7 +26,7 @@ def open_file(path: str) -> BinaryIO:
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
     try:
         status = os.stat(path)  # noqa: PTH116 (making a Path costs more than opening the file)
-    except NotADirectoryError:
+    except _NO_SUCH_PATH:
         if not (inside := archive_at(path)):
             raise
         archive, member = inside
@@ -44,11 +45,33 @@ def is_file(path: str) -> bool:
     try:
         try:
             return stat.S_ISREG(os.stat(path).st_mode)  # noqa: PTH116
-        except NotADirectoryError:
+        except _NO_SUCH_PATH:
             inside = archive_at(path)
             return inside is not None and inside[1] in inside[0].members
     except (OSError, ValueError):
         return False
+
+
+class Stamp(NamedTuple):
+    """If it is the same, so is the file."""
+
+    bytes: int
+    changed_at: str
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """None if there is no such file. One in an archive has the archive's stamp."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path costs more than the call)
+    except _NO_SUCH_PATH:
+        inside = archive_at(path)
+        if inside is None or inside[1] not in inside[0].members:
+            return None
+        return stamp_of(path[: -len(inside[1]) - 1])
+    except (OSError, ValueError):
+        return None
+    # A program can set the time of modification back, but not that of the last change.
+    return Stamp(status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}")
 
 
 def kind_at(path: str) -> Kind:
@@ -79,8 +102,8 @@ def archive_at(path: str) -> "tuple[Archive, str] | None":
     """The archive that a path names or leads into, and the rest of the path. None for any other path."""
     file = path
     while not os.path.exists(file):  # noqa: PTH110
-        file = file.rpartition("/")[0]
-        if not file:
+        file, inner = os.path.dirname(file), file  # noqa: PTH120
+        if file in ("", inner):
             return None
     if not os.path.isfile(file):  # noqa: PTH113
         return None

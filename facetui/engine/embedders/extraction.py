@@ -1,5 +1,6 @@
 """From pictures to embedded faces: decode, detect, align and embed, on all the cores."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
@@ -8,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from facetui.engine.alignment.aligners import Aligner, Face, Opened
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_chunks
@@ -69,6 +71,18 @@ class Extractor:
     def as_crop(self, picture: Decoded) -> Face:
         """As `align`, for a picture that is known to be framed as the gallery is."""
         return self.aligner.whole(picture, self.embedder.colour)
+
+    def located(self, faces: Faces, row: int, source: Source, box: Box | None) -> LocatedFace:
+        """One of the faces that it has made, with the place that it came from."""
+        return LocatedFace(faces.shown(row), source, box, self._in_colour if self.embedder.colour else None)
+
+    def _in_colour(self, source: Source, box: Box | None) -> Pixels:
+        """The network's input is not kept, so the face is found and aligned again."""
+        faces = self.align(source, 1)
+        if box and faces[0].box != box:
+            faces = sorted(self.align(source), key=lambda face: math.dist(face.box or box, box))
+        assert faces[0].in_colour is not None
+        return faces[0].in_colour
 
     def extract(
         self,

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from facetui.engine.core.arrays import Ints, Pixels
-from facetui.engine.data.images import ImageError, read_image
+from facetui.engine.alignment.located import LocatedFace
+from facetui.engine.core.arrays import Ints
+from facetui.engine.core.paths import resolve
 from facetui.engine.data.labels import label
+from facetui.engine.data.sources import is_file
 from facetui.engine.evaluation.attributes import Attributes
-
-_THUMBNAIL = (160, 160)
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Catalogue:
     people: list[str]
     labels: Ints  # (pictures,) index into people
     images: Sequence[str]  # each picture's path, or what else it is known by
-    face: Callable[[int], Pixels | None]  # a picture as it should be shown, if there is one
+    face: Callable[[int], LocatedFace | None]  # None if there is no picture to show
     attributes: Attributes = field(default_factory=Attributes)
 
     @classmethod
@@ -28,12 +27,12 @@ class Catalogue:
         cls,
         names: Sequence[str],
         images: Sequence[str],
-        face: Callable[[int], Pixels | None] = lambda picture: None,
+        face: Callable[[int], LocatedFace | None] = lambda picture: None,
         attributes: Attributes | None = None,
     ) -> Self:
         return cls(*label(names), images, face, attributes or Attributes())
 
-    def with_versions(self, pictures: Ints, face: Callable[[int], Pixels]) -> Self:
+    def with_versions(self, pictures: Ints, face: Callable[[int], LocatedFace]) -> Self:
         """After its own pictures come other versions of these, which `face` gives by their places here."""
         count = len(self.labels)
         rows = np.concatenate([np.arange(count), pictures])
@@ -49,16 +48,11 @@ class Catalogue:
         return self.people[int(self.labels[picture])]
 
 
-def thumbnails(paths: Sequence[str]) -> Callable[[int], Pixels | None]:
-    """Another system's pictures, read when they are looked at. A name that is no picture has none."""
+def faces_at(paths: Sequence[str]) -> Callable[[int], LocatedFace | None]:
+    """Another system's pictures. A name that is no file has none."""
 
-    @lru_cache(maxsize=256)
-    def thumbnail(picture: int) -> Pixels | None:
-        try:
-            image = read_image(paths[picture], at_least=_THUMBNAIL).image
-        except (ImageError, IndexError):
-            return None
-        image.thumbnail(_THUMBNAIL)
-        return np.asarray(image)
+    def face(picture: int) -> LocatedFace | None:
+        is_there = picture < len(paths) and is_file(resolve(paths[picture]))
+        return LocatedFace(source=paths[picture]) if is_there else None
 
-    return thumbnail
+    return face

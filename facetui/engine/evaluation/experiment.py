@@ -6,6 +6,7 @@ from time import perf_counter
 
 import numpy as np
 
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, prefixed, round_progress, silent
@@ -135,10 +136,18 @@ class Experiment:
         notes = overlap_notes(int(copies.sum()))
         if len(probes) < count:
             notes.append(f"pictures identical to an enrolled one were left out: {count - len(probes):,}")
+
+        def enrolled_face(person: int) -> LocatedFace:
+            """From a picture of the data set, if the model has enrolled one of that person."""
+            held = np.isin(picture_set.faces.ids, gallery.enrolled.ids[gallery.rows_of(person)])
+            return (
+                picture_set.face(int(held.argmax())) if held.any() else LocatedFace(gallery.portrait(person))
+            )
+
         catalogue = Catalogue.of(
             [*picture_set.names, *gallery.people],
             [*picture_set.images, *gallery.people],
-            lambda n: picture_set.faces.shown(n) if n < count else gallery.portrait(n - count),
+            lambda n: picture_set.face(n) if n < count else enrolled_face(n - count),
             picture_set.attributes.taken(np.r_[np.arange(count), np.full(len(gallery.people), -1)]),
         )
         protocol = "a given model, on pictures it has not enrolled" + (

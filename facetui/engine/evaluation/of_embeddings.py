@@ -16,7 +16,7 @@ from facetui.engine.data.labels import label, originals, places
 from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
 from facetui.engine.data.samples import Sample
 from facetui.engine.evaluation.attributes import Attributes
-from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
+from facetui.engine.evaluation.catalogue import Catalogue, faces_at
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.pairs import pair_notes, verify_pairs
 from facetui.engine.evaluation.protocol import Protocol
@@ -41,7 +41,7 @@ def evaluate_embeddings(
     names = [name for part in parts for name in part.people]
     images = [image for part in parts for image in _images(part)]
     rows = [part.attributes_of(row) for part in parts for row in range(len(part.people))]
-    catalogue = Catalogue.of(names, images, thumbnails(images), Attributes.of_rows(rows))
+    catalogue = Catalogue.of(names, images, faces_at(images), Attributes.of_rows(rows))
     vectors = np.concatenate([part.vectors for part in parts])
     in_test_set = np.arange(len(names)) >= len(parts[0].people)
     mark = fingerprint(

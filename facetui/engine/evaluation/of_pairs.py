@@ -34,12 +34,12 @@ def evaluate_pairs(
     """A `degradation` changes the second picture of each pair."""
     assert protocol.pairs
     (pairs, people), faces = picture_set.pairs(protocol.pairs), picture_set.faces
-    catalogue = Catalogue.of(people.names, picture_set.images, faces.shown, picture_set.attributes)
+    catalogue = Catalogue.of(people.names, picture_set.images, picture_set.face, picture_set.attributes)
     compared, all_faces = pairs, faces
     if degradation:
         changed = np.unique(pairs.second)
-        altered = picture_set.altered(changed, degradation.apply, progress)
-        catalogue, all_faces = catalogue.with_versions(changed, altered.shown), Faces.joined([faces, altered])
+        altered, face = picture_set.altered(changed, degradation.apply, progress)
+        catalogue, all_faces = catalogue.with_versions(changed, face), Faces.joined([faces, altered])
         compared = replace(pairs, second=len(faces) + np.searchsorted(changed, pairs.second))
     notes = (picture_set.notes(protocol) if people.from_names else []) + people.notes
     training: list[float] = []

@@ -9,7 +9,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.data.score_set import ScoreSet
-from facetui.engine.evaluation.catalogue import Catalogue, thumbnails
+from facetui.engine.evaluation.catalogue import Catalogue, faces_at
 from facetui.engine.evaluation.fingerprint import fingerprint
 from facetui.engine.evaluation.rates import REVERSED_AUC, Rates
 from facetui.engine.evaluation.result import Evaluation, Origin
@@ -29,7 +29,7 @@ def evaluate_scores(scores: ScoreSet, threshold: float | None, progress: Progres
         genuine, impostor = (Comparisons.anonymous(distances[kind]) for kind in kinds)
     else:
         catalogue = Catalogue.of(
-            [*(scores.probe_people or []), *claimed], [*probes, *claimed], thumbnails(probes)
+            [*(scores.probe_people or []), *claimed], [*probes, *claimed], faces_at(probes)
         )
         references = len(probes) + scores.claimed
         genuine, impostor = (

@@ -7,14 +7,16 @@ from functools import cache, cached_property
 import numpy as np
 from PIL import Image
 
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
-from facetui.engine.data.dataset import Skipped, sources
+from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
 from facetui.engine.data.labels import connected, label, originals, places
 from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
 from facetui.engine.data.samples import Altered
+from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.extraction import Extractor
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
@@ -95,23 +97,30 @@ class PictureSet:
         faces, all_places = self.faces, [place for loaded in self.parts for place in loaded.places]
         return Attributes.of_rows(given, cache(lambda name: measure(name, faces, all_places)))
 
-    def altered(self, rows: Ints, change: Callable[[Image.Image], Image.Image], progress: Progress) -> Faces:
+    def face(self, picture: int) -> LocatedFace:
+        own, tested = self.parts[0], self.parts[-1]
+        return own.face(picture) if picture < len(own.faces) else tested.face(picture - len(own.faces))
+
+    def altered(
+        self, rows: Ints, change: Callable[[Image.Image], Image.Image], progress: Progress
+    ) -> tuple[Faces, Callable[[int], LocatedFace]]:
         """The faces at these ascending `rows`, from pictures that are changed and then read as they were."""
         stacks, start = [], 0
+        origins: list[tuple[Altered, Box | None]] = []
         for loaded in self.parts:
-            own, pictures = (
-                rows[(rows >= start) & (rows < start + len(loaded.faces))] - start,
-                sources(loaded.dataset),
-            )
+            own = rows[(rows >= start) & (rows < start + len(loaded.faces))] - start
             start += len(loaded.faces)
             if len(own):
-                changed = [Altered(pictures[row], change) for row in loaded.rows[own].tolist()]
-                stacks.append(load_again(loaded, changed, progress))
-        return Faces.joined(stacks)
+                changed = [Altered(loaded.pictures[row], change) for row in loaded.rows[own].tolist()]
+                stack, boxes = load_again(loaded, changed, progress)
+                stacks.append(stack)
+                origins += zip(changed, boxes, strict=True)
+        faces = Faces.joined(stacks)
+        return faces, lambda row: self.extractor.located(faces, row, *origins[row])
 
     @cached_property
     def catalogue(self) -> Catalogue:
-        return Catalogue.of(self.names, self.images, self.faces.shown, self.attributes)
+        return Catalogue.of(self.names, self.images, self.face, self.attributes)
 
     @property
     def people(self) -> int:
@@ -157,9 +166,8 @@ class PictureSet:
     @cached_property
     def fingerprint(self) -> str:
         return fingerprint(
-            (f"{part} {loaded.dataset.labels[row]}", pictures[row])
+            (f"{part} {loaded.dataset.labels[row]}", loaded.pictures[row])
             for part, loaded in enumerate(self.parts)
-            for pictures in [sources(loaded.dataset)]
             for row in loaded.rows.tolist()
         )
 
@@ -176,7 +184,6 @@ class PictureSet:
         return pairs, identities(pairs, self.names)
 
     def notes(self, protocol: Protocol) -> list[str]:
-        notes = [
-            note for loaded in self.parts for note in loaded.dataset.notes
-        ] + self.extractor.aligner.notes
+        of_data = [note for loaded in self.parts for note in loaded.dataset.notes]
+        notes = list(dict.fromkeys([*of_data, *self.extractor.aligner.notes]))
         return notes if protocol.pairs else notes + self.pool.notes(protocol)

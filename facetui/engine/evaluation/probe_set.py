@@ -33,8 +33,8 @@ class ProbeSet:
         self._pictures, self._first_place = np.arange(len(self._faces)), 0
         if degradation:
             self._pictures, self._first_place = np.unique(np.concatenate(tested)), len(catalogue.labels)
-            self._faces = picture_set.altered(self._pictures, degradation.apply, progress)
-            self._catalogue = catalogue.with_versions(self._pictures, self._faces.shown)
+            self._faces, face = picture_set.altered(self._pictures, degradation.apply, progress)
+            self._catalogue = catalogue.with_versions(self._pictures, face)
         self._tally = Tally(self._catalogue, sum(map(len, tested)) * len(catalogue.people))
         self._seconds = 0.0
 

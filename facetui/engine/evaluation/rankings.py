@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats, Ints
-from facetui.engine.evaluation.rates import Rates
-from facetui.engine.recognition.verdicts import Verdict
+from facetui.engine.evaluation.rates import Rates, accepted
+from facetui.engine.recognition.verdicts import Verdict, verdicts_at
 
 # Rows and columns of the confusion matrix that are not a person's label.
 STRANGERS = -3
@@ -36,6 +36,14 @@ class PersonScore(NamedTuple):
     @property
     def f1(self) -> float:
         return 2 * self.right / (self.probes + self.named)
+
+
+class NamingCurve(NamedTuple):
+    """Each is (thresholds,). A share of no probes is NaN."""
+
+    threshold: Floats
+    named_rightly: Floats  # of the enrolled people's probes
+    let_in: Floats  # of the strangers'
 
 
 def share(events: Flags) -> float | None:
@@ -87,6 +95,42 @@ class Rankings:
     def right(self) -> Flags:
         """An enrolled person got their own name, or a stranger got none."""
         return np.where(self.enrolled, self.named & (self.rank == 1), ~self.named)
+
+    @property
+    def misnamed(self) -> Flags:
+        """An enrolled person got another's name."""
+        return self.named & (self.rank > 1)
+
+    @property
+    def refused(self) -> Flags:
+        """An enrolled person got no name."""
+        return self.enrolled & ~self.named
+
+    @property
+    def let_in(self) -> Flags:
+        """A stranger got a name."""
+        return ~self.enrolled & self.named
+
+    def at_threshold(self, threshold: float, is_classifier: bool) -> Self:
+        """With the verdicts that the same models would give at another threshold."""
+        verdicts = verdicts_at(threshold, self.match_distances, is_classifier)
+        verdicts[self.verdict == Verdict.NOT_A_FACE] = Verdict.NOT_A_FACE
+        return replace(self, verdict=verdicts, threshold=np.full(len(self), threshold))
+
+    def naming_curve(self, thresholds: Floats, is_classifier: bool) -> NamingCurve:
+        """What `at_threshold` gives at each, by counting in sorted distances."""
+        best, runner_up = self.match_distances[:, :2].T
+        may_be_named = (self.verdict != Verdict.NOT_A_FACE) & (best < runner_up)
+
+        def named(probes: Flags, among: Flags) -> Floats:
+            counts = accepted(np.sort(best[probes & may_be_named]), thresholds)
+            if is_classifier:  # which names nobody once a second output is strong
+                counts = counts - accepted(np.sort(runner_up[probes & may_be_named]), thresholds)
+            return counts / (np.count_nonzero(among) or np.nan)
+
+        return NamingCurve(
+            thresholds, named(self.rank == 1, self.enrolled), named(~self.enrolled, ~self.enrolled)
+        )
 
     def rank_rate(self, rank: int) -> float | None:
         """The share of enrolled people's probes that have the right answer among the best `rank`."""

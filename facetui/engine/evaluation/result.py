@@ -90,6 +90,15 @@ class Evaluation:
         thresholds = np.full(len(found), np.inf if found.enrolled.all() else farthest)
         return replace(self, rankings=replace(found, verdict=verdicts, threshold=thresholds))
 
+    @cached_property
+    def without_refusals(self) -> "Evaluation":
+        """As a closed set if no stranger was tested, since a threshold can then only do harm; else itself."""
+        found = self.rankings
+        if found is None or not found.enrolled.all() or not np.isfinite(found.threshold).any():
+            return self
+        origin = self.origin._replace(protocol=f"{self.origin.protocol}, closed set")
+        return replace(self.as_closed_set(), origin=origin)
+
     @property
     def outcomes(self) -> tuple[Ints, Flags] | None:
         """The pictures of the main task, and whether each went right: rank 1, or a pair's decision."""

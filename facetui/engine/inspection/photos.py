@@ -166,7 +166,7 @@ def named_and_scored(
     if model and (aligned := [face for _, each in seen for face in each.faces]):
         from facetui.engine.recognition.answers import answer
 
-        places = [(source_name(source), face.box) for source, each in seen for face in each.faces]
+        places = [(source, face.box) for source, each in seen for face in each.faces]
         answers = iter(answer(model, model.extractor.embed(aligned), places, 1, progress))
     photos = []
     for source, (size, detections, _) in seen:

@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.alignment.located import LocatedFace
+from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.data.dataset import Skipped
@@ -14,7 +13,7 @@ from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition.model import Model
-from facetui.engine.recognition.verdicts import Verdict, closest
+from facetui.engine.recognition.verdicts import Verdict, closest, verdicts_at
 
 _BLOCK = 512
 
@@ -29,6 +28,7 @@ class Match(NamedTuple):
 class Answer:
     """What a model makes of one face."""
 
+    source: Source = field(repr=False, compare=False)
     image: str
     box: Box | None  # in the upright picture; None where all of it was used
     verdict: Verdict
@@ -47,10 +47,9 @@ class Answer:
         """A stack of this face alone."""
         return self.among[self.row : self.row + 1]
 
-    @property
-    def picture(self) -> Pixels:
-        """The face as it should be shown."""
-        return self.among.shown(self.row)
+    def located(self, model: Model) -> LocatedFace:
+        """The face as it should be shown. `model` is the one that answered."""
+        return model.extractor.located(self.among, self.row, self.source, self.box)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -72,7 +71,7 @@ class Verification:
     is_face: bool
     distance: float
     threshold: float
-    faces: tuple[Pixels, Pixels]  # as they should be shown
+    faces: tuple[LocatedFace, LocatedFace]
 
     @property
     def verdict(self) -> Verdict:
@@ -91,28 +90,21 @@ def identify(model: Model, faces: Faces, progress: Progress = silent) -> Iterato
     for block in blocks(len(faces), _BLOCK, "Matching faces", progress):
         probes = faces[block]
         distances = model.distances(probes)
-        verdicts = np.where(_is_named(model, distances), Verdict.KNOWN, Verdict.UNKNOWN)
+        verdicts = verdicts_at(
+            model.thresholds.identify, closest(distances, 2)[1], model.recipe.traits.is_classifier
+        )
         verdicts[~model.face_test.passes(probes)] = Verdict.NOT_A_FACE
         yield block, distances, verdicts
-
-
-def _is_named(model: Model, distances: Floats) -> Flags:
-    best, runner_up = closest(distances, 2)[1].astype(float).T
-    threshold = model.thresholds.identify
-    # A classifier must have exactly one strong output. For any method, a tie is no answer.
-    is_alone = runner_up > (threshold if model.recipe.traits.is_classifier else best)
-    named: Flags = (best <= threshold) & is_alone
-    return named
 
 
 def answer(
     model: Model,
     faces: Faces,
-    places: Sequence[tuple[str, Box | None]],
+    places: Sequence[tuple[Source, Box | None]],
     top: int,
     progress: Progress = silent,
 ) -> list[Answer]:
-    """Answers for faces that the model's extractor made, each with the name of its image and its box."""
+    """Answers for faces that the model's extractor made, each with its picture and its box."""
     people, threshold = model.gallery.people, model.thresholds.identify
     answers: list[Answer] = []
     for _, distances, verdicts in identify(model, faces, progress):
@@ -120,9 +112,19 @@ def answer(
         for verdict, who, how_far in zip(verdicts, labels, values, strict=True):
             matches = [Match(people[label], far, label) for label, far in zip(who, how_far, strict=True)]
             margin = how_far[1] - how_far[0] if len(people) > 1 else None
-            row = len(answers)
+            source, box = places[row := len(answers)]
             answers.append(
-                Answer(*places[row], Verdict(verdict), matches[:top], threshold, margin, faces, row)
+                Answer(
+                    source,
+                    source_name(source),
+                    box,
+                    Verdict(verdict),
+                    matches[:top],
+                    threshold,
+                    margin,
+                    faces,
+                    row,
+                )
             )
     return answers
 
@@ -134,28 +136,30 @@ def recognize(
     faces, places, unread, *_ = model.extractor.extract(pictures, None, progress)
     if faces is None:
         return [], unread
-    named = [(source_name(pictures[place.picture]), place.box) for place in places]
-    return answer(model, faces, named, top, progress), unread
+    origins = [(pictures[place.picture], place.box) for place in places]
+    return answer(model, faces, origins, top, progress), unread
 
 
 def verify_name(model: Model, picture: Source, name: str) -> Verification:
     person = model.person(name)
-    faces = _only_faces(model, [picture])
+    faces, [probe] = _only_faces(model, [picture])
     distance = float(model.distances(faces)[0, person])
-    against = model.gallery.people[person], model.gallery.portrait(person)
-    return _decide(model, picture, faces, *against, distance, model.thresholds.claim)
+    shown = probe, LocatedFace(model.gallery.portrait(person))
+    return _decide(
+        model, picture, faces, model.gallery.people[person], shown, distance, model.thresholds.claim
+    )
 
 
 def verify_pair(model: Model, picture: Source, other: Source) -> Verification:
     model.recipe.require_pairs()
-    faces = _only_faces(model, [picture, other])
+    faces, [first, second] = _only_faces(model, [picture, other])
     vectors = model.matcher.projection.project_for_pairs(faces)
     distance = float(model.matcher.projection.compare(vectors[:1], vectors[1:])[0])
     threshold = model.thresholds.claim if model.thresholds.pair is None else model.thresholds.pair
-    return _decide(model, picture, faces, source_name(other), faces.shown(1), distance, threshold)
+    return _decide(model, picture, faces, source_name(other), (first, second), distance, threshold)
 
 
-def _only_faces(model: Model, pictures: Sequence[Source]) -> Faces:
+def _only_faces(model: Model, pictures: Sequence[Source]) -> tuple[Faces, list[LocatedFace]]:
     """The one face of each picture."""
     aligned = []
     for picture in pictures:
@@ -167,7 +171,7 @@ def _only_faces(model: Model, pictures: Sequence[Source]) -> Faces:
         aligned.append(face)
     faces = model.extractor.embed(aligned)
     model.require_comparable(faces)
-    return faces
+    return faces, [model.extractor.located(faces, n, pictures[n], face.box) for n, face in enumerate(aligned)]
 
 
 def _decide(
@@ -175,12 +179,10 @@ def _decide(
     picture: Source,
     faces: Faces,
     against: str,
-    portrait: Pixels,
+    shown: tuple[LocatedFace, LocatedFace],
     distance: float,
     threshold: float,
 ) -> Verification:
     is_face = bool(model.face_test.passes(faces).all())
     accepted = is_face and distance <= threshold
-    return Verification(
-        source_name(picture), against, accepted, is_face, distance, threshold, (faces.shown(0), portrait)
-    )
+    return Verification(source_name(picture), against, accepted, is_face, distance, threshold, shown)

@@ -20,6 +20,7 @@ START = struct.Struct("<8sII")  # magic, format, length of the header
 _CHECKSUM = struct.Struct("<I")
 _ALIGN = 64
 _MAPPED_FROM = 32 << 20  # bytes of file; a smaller one is read, which is as quick
+_MAY_REPLACE_MAPPED = os.name == "posix"  # Windows would refuse to save over a model that is open
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -36,7 +37,7 @@ class Container:
 
 def read_container(stream: BinaryIO) -> Container:
     """`stream` is a file with a valid start, of this format or an earlier one."""
-    is_mapped = os.fstat(stream.fileno()).st_size >= _MAPPED_FROM
+    is_mapped = os.fstat(stream.fileno()).st_size >= _MAPPED_FROM and _MAY_REPLACE_MAPPED
     stream.seek(0)
     if is_mapped:
         content = np.frombuffer(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)

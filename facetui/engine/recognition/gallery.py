@@ -64,9 +64,12 @@ class Gallery:
         """Pairs of faces that are one picture under two names."""
         return under_two_names(self.faces, self.enrolled.ids, self.labels)
 
+    def rows_of(self, person: int) -> slice:
+        return slice(*np.searchsorted(self.labels, [person, person + 1]).tolist())
+
     def portrait(self, person: int) -> Pixels:
         """One of a person's faces, as it should be shown."""
-        return self.enrolled.shown(int(np.searchsorted(self.labels, person)))
+        return self.enrolled.shown(self.rows_of(person).start)
 
     def labels_of(self, names: Sequence[str]) -> Ints:
         """This gallery's label for each name; -1 for a stranger."""

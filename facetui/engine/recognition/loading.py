@@ -10,12 +10,14 @@ import numpy as np
 from facetui.engine.alignment.aligners import Aligner, PhotoAligner
 from facetui.engine.alignment.choosing import choose_aligner
 from facetui.engine.alignment.crop_aligner import CropAligner
+from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.dataset import Dataset, Skipped, sources
 from facetui.engine.data.images import ImageError
 from facetui.engine.data.samples import Source
+from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.extraction import Extraction, Extractor, Place, embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.interface import Embedder
@@ -52,6 +54,15 @@ class Loaded:
     @cached_property
     def images(self) -> list[str]:
         return [self.dataset.samples[place.picture].path for place in self.places]
+
+    @cached_property
+    def pictures(self) -> list[Source]:
+        """What was decoded for each of the data set's samples."""
+        return sources(self.dataset)
+
+    def face(self, row: int) -> LocatedFace:
+        place = self.places[row]
+        return self.extractor.located(self.faces, row, self.pictures[place.picture], place.box)
 
     @property
     def cropped(self) -> bool:
@@ -164,7 +175,7 @@ def load_to_enrol(
 
 def _with_photos_cut_again(loaded: Loaded, extractor: Extractor, progress: Progress) -> Loaded:
     """Its faces are overwritten, since a few photos must not cost a copy of all the crops."""
-    rows, pictures = np.flatnonzero(loaded.faces.cut), sources(loaded.dataset)
+    rows, pictures = np.flatnonzero(loaded.faces.cut), loaded.pictures
     photos = loaded.rows[rows].tolist()
     again = extractor.extract([pictures[each] for each in photos], 1, progress, enrolling=True)
     if again.unread:
@@ -188,13 +199,16 @@ def load_like(dataset: Dataset, extractor: Extractor, progress: Progress = silen
     )
 
 
-def load_again(loaded: Loaded, pictures: Sequence[Source], progress: Progress) -> Faces:
-    """The main faces of other versions of its pictures, by the same steps."""
+def load_again(
+    loaded: Loaded, pictures: Sequence[Source], progress: Progress
+) -> tuple[Faces, list[Box | None]]:
+    """The main faces of other versions of its pictures, by the same steps, and their boxes."""
     extractor = replace(loaded.extractor, makes_thumbnails=False)
     faces, places, unread, *_ = extractor.extract(pictures, 1, progress, enrolling=not loaded.are_probes)
     if faces is None or unread:
         raise ImageError(*unread[0])
-    return faces[_first_of_each_picture(places)]
+    is_first = _first_of_each_picture(places)
+    return faces[is_first], [place.box for place in compress(places, is_first)]
 
 
 def _loaded(dataset: Dataset, extractor: Extractor, extraction: Extraction) -> Loaded:

@@ -35,3 +35,11 @@ def closest(distances: Floats, count: int) -> tuple[Ints, Floats]:
     columns[:, :kept] = np.take_along_axis(best, order, 1)
     values[:, :kept] = np.take_along_axis(distances, columns[:, :kept], 1)
     return columns, values
+
+
+def verdicts_at(threshold: float, closest_distances: Floats, is_classifier: bool) -> Ints:
+    """Known or unknown, from each probe's best distances, (probes, at least 2)."""
+    best, runner_up = closest_distances[:, :2].astype(float).T
+    # A classifier must have exactly one strong output. For any method, a tie is no answer.
+    is_alone = runner_up > (threshold if is_classifier else best)
+    return np.where((best <= threshold) & is_alone, Verdict.KNOWN, Verdict.UNKNOWN)

@@ -12,14 +12,16 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
+from facetui.api.previews import LocatedFace
 from facetui.engine.core.text import plain
-from facetui.render.document import Tone
+from facetui.render.document import Document, Heading, Tone
 from facetui.render.printed import TONES
 from facetui.tui.host import Closeup, Host, action_name
 from facetui.tui.session.runner import Activity, Lane, Session
-from facetui.tui.session.state import UNCONFIRMED, State
+from facetui.tui.session.state import UNCONFIRMED, State, with_fields
+from facetui.tui.tabs import TABS
 from facetui.tui.widgets.cells import Words
-from facetui.tui.widgets.faces import Item
+from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.prompts import text_field
 from facetui.tui.widgets.table import RowTable
 
@@ -28,6 +30,10 @@ if TYPE_CHECKING:
 
 Boxed = TypeVar("Boxed", bound=Widget)
 
+ZOOM_KEY = Binding("z", "app.enlarge", "zoom", tooltip="Fill the screen with the face's whole photo")
+REFUSALS_KEY = Binding(
+    "T", "toggle_refusals", "threshold", tooltip="Apply the threshold, or name the closest person"
+)
 NO_DATA = "No data set is open. Press o to open one."
 
 
@@ -58,7 +64,7 @@ def lines(*parts: Words) -> Text:
 def faces_of(catalogue: "Catalogue", pictures: Sequence[int], *caption: Words) -> Item:
     """Pictures side by side. Another system's scores may come without any."""
     found = (catalogue.face(int(picture)) for picture in pictures if picture >= 0)
-    return [pixels for pixels in found if pixels is not None], lines(*caption)
+    return [face for face in found if face], lines(*caption)
 
 
 class Note(Static, can_focus=True):
@@ -124,6 +130,23 @@ class Pane(Vertical):
         job = self.session.job(Lane.MODEL)
         return f"{job.title.capitalize()}…\n\nPress x to cancel." if job else ""
 
+    def report(self, as_seen: bool) -> Document:
+        """What it shows, for an exported report."""
+        from facetui.tui.exporting import on_screen
+
+        blocks = on_screen(self._contents, as_seen)
+        return [Heading(f"In view: {TABS.get(self.tab, 'a closer look')}"), *blocks] if blocks else []
+
+    def faces_in_view(self) -> list[tuple[LocatedFace, Words]]:
+        """With their captions. The highlighted one comes first."""
+        grids = [grid for grid in self.query(FaceGrid) if grid.count and grid.size.area]
+        faces = []
+        for grid in sorted(grids, key=lambda each: not each.has_focus):
+            for index in sorted(grid.page, key=lambda each: each < (grid.cursor or 0)):
+                group, caption = grid.item(index)
+                faces += [(each, lines(*caption)) for each in group if isinstance(each, LocatedFace)]
+        return list(faces)
+
     def is_obsolete(self, state: State) -> bool:
         """Whether it should be left, now that what it showed is gone."""
         return False
@@ -148,10 +171,14 @@ class Pane(Vertical):
                 return (
                     f"There is no model: press {'t to train' if state.collection else 'o to open a data set'}"
                 )
-            case "export_report" if not state.run:
-                return "There are no results to report yet"
-            case "export_report" if state.is_stale:
-                return "The results are out of date: press t to train"
+            case "use_deep" if state.setup.recipe.method == "deep":
+                return "That is the method in use"
+            case "use_deep":
+                return self.disabled_reason("train")
+            case "export_report" if self._note.display or self._banner.display:
+                return self.no_results_reason()
+            case "toggle_refusals" if not state.result or state.result.without_refusals is state.result:
+                return "That is for a run with a threshold and no strangers"
             case "filter" if self._note.display or not self.query(RowTable):
                 return "There is no list here to filter"
         if self._note.display and action in map(action_name, self.own_keys()):
@@ -160,6 +187,11 @@ class Pane(Vertical):
 
     def disabled_reason_when_empty(self, action: str) -> str:
         return "There is nothing here yet"
+
+    def no_results_reason(self) -> str:
+        if not self.state.run:
+            return "There are no results yet"
+        return "The results are out of date: press t to train" if self.state.is_stale else ""
 
     def no_model_reason(self) -> str:
         if self.session.job(Lane.MODEL):
@@ -250,6 +282,9 @@ class Pane(Vertical):
 
     def on_input_blurred(self, event: Input.Blurred) -> None:
         event.input.remove()
+
+    def action_toggle_refusals(self) -> None:
+        self.session.change(with_fields(shows_refusals=not self.state.shows_refusals))
 
     def action_back(self) -> None:
         if self.is_filtering:

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from facetui.api.models import Verdict
-from facetui.engine.core.arrays import Pixels
+from facetui.api.previews import LocatedFace
+from facetui.engine.core.arrays import Flags, Ints
 from facetui.render import figures
 from facetui.render.document import Tone
-from facetui.render.figures import distance, short_path
+from facetui.render.figures import distance, file_name, short_path
 from facetui.render.models import VERDICT_TONES, evidence, outcome
 
 if TYPE_CHECKING:
@@ -24,13 +27,13 @@ class Candidate(NamedTuple):
     rank: int
     person: str
     distance: str
-    face: Pixels | None
+    face: LocatedFace | None
     tone: Tone
 
 
 class Case(NamedTuple):
     image: str
-    face: Pixels | None
+    face: LocatedFace | None
     verdict: str
     tone: Tone
     evidence: str
@@ -52,9 +55,19 @@ class TestProbes:
         image = short_path(self.result.catalogue.images[self.found.probe[row]])
         if rank == 0:
             return (image, "let in", "bad") if named and self.found.has_verdicts else (image, "stranger", "")
-        if rank > 1:
-            return image, f"rank {rank}", "bad"
-        return (image, "right", "good") if named else (image, "refused", "doubt")
+        if not named:
+            return image, "refused", "doubt"
+        return (image, "right", "good") if rank == 1 else (image, "misnamed", "bad")
+
+    def counts(self, rows: Ints) -> list[tuple[str, Tone]]:
+        """How many of these probes had each kind of outcome that is not right."""
+        found = self.found
+        kinds: list[tuple[str, Flags, Tone]] = [("misnamed", found.misnamed, "bad")]
+        if np.isfinite(found.threshold).any():
+            kinds.append(("refused", found.refused, "doubt"))
+        if found.has_verdicts and not found.enrolled.all():
+            kinds.append(("strangers let in", found.let_in, "bad"))
+        return [(f"{np.count_nonzero(flags[rows]):,} {name}", tone) for name, flags, tone in kinds]
 
     def case(self, row: int, top: int) -> Case:
         found, catalogue, sign = self.found, self.result.catalogue, self.result.trials.sign
@@ -100,21 +113,26 @@ class OpenedPictures:
     source: str
     model: Model
     answers: Sequence[Answer]
+    enrolled_face: Callable[[int], LocatedFace]  # of a row of its gallery
 
     def __len__(self) -> int:
         return len(self.answers)
 
     def row(self, row: int) -> tuple[str, str, Tone]:
         answer = self.answers[row]
-        name = answer.image.rpartition("/")[2] if answer.box else short_path(answer.image)
+        name = file_name(answer.image) if answer.box else short_path(answer.image)
         return name, outcome(answer), VERDICT_TONES[answer.verdict]
 
     def case(self, row: int, top: int) -> Case:
-        answer, portrait = self.answers[row], self.model.gallery.portrait
+        answer = self.answers[row]
+
+        def portrait(person: int) -> LocatedFace:
+            return self.enrolled_face(self.model.gallery.rows_of(person).start)
+
         candidates = [
             Candidate(n, person, distance(value), portrait(label), "good" if person == answer.person else "")
             for n, (person, value, label) in enumerate(answer.matches[:top], 1)
         ]
         verdict = f"named {answer.person}" if answer.person else answer.verdict.words
         facts = evidence(answer).removesuffix(" to the runner-up")
-        return Case(answer.image, answer.picture, verdict, self.row(row)[2], facts, candidates)
+        return Case(answer.image, answer.located(self.model), verdict, self.row(row)[2], facts, candidates)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from textual.app import ComposeResult
+from textual.binding import BindingType
 
 from facetui.api.models import Verdict
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.render.document import Tone
 from facetui.render.figures import distance, short_path
 from facetui.tui.host import Closeup
-from facetui.tui.panes.base import Pane, boxed, faces_of, titled, toned
+from facetui.tui.panes.base import ZOOM_KEY, Pane, boxed, faces_of, titled, toned
 from facetui.tui.session.state import State
+from facetui.tui.widgets.cells import path_text
 from facetui.tui.widgets.faces import FaceGrid, Item
 
 if TYPE_CHECKING:
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class CloseupPane(Pane):
+    BINDINGS: ClassVar[list[BindingType]] = [ZOOM_KEY]
+
     def contents(self) -> ComposeResult:
         self.grid = boxed(FaceGrid(min_rows=7, max_rows=24))
         yield self.grid
@@ -47,12 +51,16 @@ class CloseupPane(Pane):
     async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
         if self._closeup.probe:
             await self.host.show_probe(self._closeup.probe(event.index))
+        elif self.faces_in_view():
+            await self.host.action_enlarge()
 
 
 async def open_probes(pane: Pane, title: str, result: Evaluation, rows: Ints) -> None:
     """Each probe beside the person who came first. Those of the run being studied lead on to Recognize."""
+    is_studied = result is pane.state.result or result is pane.state.answers
+    result = pane.state.as_shown(result)
     assert result.rankings is not None
-    found, is_studied = result.rankings, result is pane.state.result
+    found = result.rankings
     await pane.open_closeup(
         f"{title} (each probe, then who came first)",
         len(rows),
@@ -90,7 +98,10 @@ def probe_item(result: Evaluation, found: Rankings, row: int) -> Item:
     )
     truth = f"rank {rank}" if rank else "stranger"
     is_right = rank == 1 if verdict is Verdict.KNOWN else rank == 0
-    tone: Tone = "good" if is_right else "bad"
+    tone: Tone = "good" if is_right else "bad" if verdict is Verdict.KNOWN else "doubt"
     return faces_of(
-        catalogue, [probe, first], f"{short_path(catalogue.images[probe])}, {truth}", toned(answer, tone)
+        catalogue,
+        [probe, first],
+        path_text(short_path(catalogue.images[probe])) + f", {truth}",
+        toned(answer, tone),
     )

@@ -16,7 +16,9 @@ from facetui.engine.core.settings import alternatives
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render import curves
 from facetui.render.chart import Plot
+from facetui.render.document import Document
 from facetui.render.figures import TITLES, duration, with_interval
+from facetui.render.report import sweep_page
 from facetui.tui import actions
 from facetui.tui.consent import confirmed_recipe
 from facetui.tui.labels import short_label, without_middle
@@ -60,9 +62,6 @@ class ComparePane(Pane):
         Binding("w", "sweep", "sweep", tooltip="Sweep the number of eigenfaces and the face size"),
         Binding("a", "adopt", "adopt", tooltip="Adopt the highlighted row's recipe"),
         Binding("d", "next_plot", "plot", tooltip="Show the next plot"),
-        Binding(
-            "e", "export", "export", tooltip="Export a report on these runs, or on the highlighted sweep"
-        ),
     ]
 
     _rows: Sequence[Row] = ()
@@ -88,12 +87,10 @@ class ComparePane(Pane):
                 if self.state.setup.protocol.test or self.state.setup.sources[1:]
                 else ""
             )
-        if action in ("break_down", "robustness") and (reason := super().disabled_reason("export_report")):
+        if action in ("break_down", "robustness") and (reason := self.no_results_reason()):
             return reason
         if action in ("method", "sweep", "robustness"):
             return "" if self.state.data else "That needs a data set: press o"
-        if action == "export" and not (self._row and self._row.of_sweep):
-            return super().disabled_reason("export_report")
         return super().disabled_reason(action)
 
     def commands(self) -> list[list[str]]:
@@ -101,6 +98,10 @@ class ComparePane(Pane):
         if row and row.of_sweep and state.sweep_run:
             return [sweep_command(state.sweep_run)]
         return [evaluate_command(state, row.run, "--brief")] if row and not self.empty_message(state) else []
+
+    def report(self, as_seen: bool) -> Document:
+        sweep_run = self._sweep_in_view
+        return [*super().report(as_seen), *(sweep_page(sweep_run.sweep) if sweep_run else ())]
 
     def show(self, state: State) -> None:
         before = self._row
@@ -155,12 +156,9 @@ class ComparePane(Pane):
         elif reason := self.disabled_reason("train"):
             self.host.say(reason, "warning")
         else:
-            await self.host.run_dialogs(partial(actions.train, self.host, row.run.setup.recipe))
-
-    async def action_export(self) -> None:
-        await self.host.run_dialogs(
-            partial(actions.export_report, self.host, bool(self._row and self._row.of_sweep))
-        )
+            await self.host.run_dialogs(
+                partial(actions.train, self.host, row.run.setup.recipe, is_adopted=True)
+            )
 
     def action_next_plot(self) -> None:
         self._first_plot += 1
@@ -190,17 +188,21 @@ class ComparePane(Pane):
     async def _sweep(self) -> None:
         method = self.state.setup.recipe.method
         recipe = self._recipe_for(method if method in _OPTIONS["components"].methods else "eigenfaces")
-        if not (
-            text := await self.host.ask(
-                TextPrompt(f"Sweep {recipe.method}: components (FIRST:LAST:STEP)", "1:50")
-            )
-        ):
-            return
-        counts = [Recipe.of({"components": count}).components or 1 for count in alternatives(text)]
-        if sizes := await self.host.ask(TextPrompt("Face sizes, a curve for each", f"16x16,{recipe.size}")):
-            recipes = [
+
+        def counts_in(text: str) -> list[int]:
+            return [Recipe.of({"components": count}).components or 1 for count in alternatives(text)]
+
+        def recipes_in(sizes: str) -> list[Recipe]:
+            return [
                 replace(recipe, size=size, components=None, variance=None) for size in alternatives(sizes)
             ]
+
+        title = f"Sweep {recipe.method}: components (FIRST:LAST:STEP)"
+        if not (text := await self.host.ask(TextPrompt(title, "1:50", check=counts_in))):
+            return
+        prompt = TextPrompt("Face sizes, a curve for each", f"16x16,{recipe.size}", check=recipes_in)
+        if sizes := await self.host.ask(prompt):
+            recipes, counts = recipes_in(sizes), counts_in(text)
             work = partial(jobs.run_sweep, self.state, list(dict.fromkeys(recipes)), counts)
             self.session.start(Lane.SWEEP, Activity.SWEEPING, work)
 

@@ -1,5 +1,6 @@
 """Confusion: who was taken for whom."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -11,9 +12,9 @@ from textual.widgets import Static
 from facetui.engine.core.arrays import Ints
 from facetui.render.figures import counted, percent
 from facetui.render.report import confusion_matrix
-from facetui.tui.panes.base import Pane, boxed, toned
+from facetui.tui.panes.base import REFUSALS_KEY, Pane, boxed, titled, toned
 from facetui.tui.panes.closeup import open_probes, probe_item
-from facetui.tui.session.commands import evaluate_command
+from facetui.tui.session.commands import answers_command
 from facetui.tui.session.counts import FEW
 from facetui.tui.session.state import State
 from facetui.tui.widgets.faces import FaceGrid
@@ -24,13 +25,14 @@ from facetui.tui.widgets.table import Column, RowTable
 class ConfusionPane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "select", "faces", tooltip="Open the faces behind the highlighted number"),
-        Binding("n", "next_error(1)", "next error", tooltip="Go to the next cell of wrong answers"),
-        Binding("N", "next_error(-1)", "Go to the previous cell of wrong answers", show=False),
+        Binding("n", "next_error(1)", "next error", tooltip="Go to the next cell of mistakes"),
+        REFUSALS_KEY,
+        Binding("N", "next_error(-1)", "Go to the previous cell of mistakes", show=False),
         Binding("tab", "screen.focus_next", "lists", tooltip="Move between the matrix and the lists"),
     ]
 
     def contents(self) -> ComposeResult:
-        self.matrix, self.cell = boxed(MatrixView(), "Who it is (rows) and the answer"), Static(id="cell")
+        self.matrix, self.cell = boxed(MatrixView()), Static(id="cell")
         self.people = boxed(
             RowTable([Column("person"), Column("prec.", "right"), Column("recall", "right")]),
             "Hardest people",
@@ -49,13 +51,18 @@ class ConfusionPane(Pane):
         return super().empty_message(state)
 
     def commands(self) -> list[list[str]]:
-        return (
-            [evaluate_command(self.state, self.state.run, "--table", "confusion")] if self.state.run else []
-        )
+        return answers_command(self.state, "confusion")
+
+    def dependencies(self, state: State) -> Sequence[object]:
+        return [state.run, state.answers]
 
     def show(self, state: State) -> None:
-        assert state.result and state.result.rankings
-        self._result, self._found = result, found = state.result, state.result.rankings
+        assert state.answers and state.answers.rankings
+        self._result, self._found = result, found = state.answers, state.answers.rankings
+        titled(
+            self.matrix,
+            f"Who it is (rows) and the {'answer' if result is state.result else 'closest person'}",
+        )
         self._rows, self._columns = found.confusion_axes()
         self._scores = scores = sorted(found.per_person(), key=lambda score: score.f1)
         self._confused = confused = found.most_confused()

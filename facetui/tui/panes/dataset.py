@@ -14,15 +14,16 @@ from textual.containers import Horizontal, Vertical
 
 from facetui.engine.core.settings import FLAG, as_text
 from facetui.engine.evaluation.protocol import Protocol
-from facetui.engine.recognition.recipe import Recipe
 from facetui.render.document import Tone
-from facetui.render.figures import counted, people, short_path
+from facetui.render.figures import counted, file_name, people, short_path
 from facetui.tui.actions import ask_if_model_may_go, ask_option
-from facetui.tui.panes.base import NO_DATA, Pane, boxed, faces_of, no_data_message, titled, toned
+from facetui.tui.panes.base import NO_DATA, ZOOM_KEY, Pane, boxed, faces_of, no_data_message, titled, toned
+from facetui.tui.panes.person_prompt import PersonPrompt
 from facetui.tui.session import jobs, opening
 from facetui.tui.session.commands import data_arguments
 from facetui.tui.session.runner import Activity, Lane
 from facetui.tui.session.state import State
+from facetui.tui.widgets.cells import Words, path_text, without_start
 from facetui.tui.widgets.choice import Choice
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.facts import FactsView
@@ -32,8 +33,9 @@ if TYPE_CHECKING:
     from facetui.api.datasets import OpenDataset
     from facetui.engine.evaluation.catalogue import Catalogue
 
-_ABOUT_DEEP = "on photos the method deep is far more accurate: choose it in Model"
+_ABOUT_DEEP = "on photos the method deep is far more accurate: press U"
 _WRONG_LABEL = "The picture, its person, and whom it looks like"
+_CAPTION = 10  # characters of a file's name
 _CHECKED_UNASKED = 2000  # pictures; checking more takes long enough to be the user's choice
 _ROLES: list[tuple[str, Tone]] = [("unused", ""), ("enrolled", "good"), ("tested", ""), ("stranger", "doubt")]
 _ENROLLED, _TESTED, _STRANGER = 1, 2, 3
@@ -50,7 +52,9 @@ class DatasetPane(Pane):
     SHOWS_RESULT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "protocol", "protocol", tooltip="Choose which pictures are enrolled and tested"),
+        Binding("n", "person", "names", tooltip="Set the rule that finds a person in a file's name"),
         Binding("a", "audit", "audit", tooltip="Look for duplicates and wrong labels"),
+        ZOOM_KEY,
     ]
 
     _audited = ""
@@ -71,6 +75,16 @@ class DatasetPane(Pane):
         if state.external:
             return "Another system's results are open: see Verify (5). Press o to open a data set."
         return "" if state.data else "\n\n".join(filter(None, [state.problem, no_data_message(state)]))
+
+    def disabled_reason(self, action: str) -> str:
+        state = self.state
+        if action != "person":
+            return super().disabled_reason(action)
+        if state.external or not state.setup.sources:
+            return NO_DATA
+        if state.collection or (state.data and state.data.has_own_pairs):
+            return "These pictures do not take their people from file names"
+        return super().disabled_reason("open_data")
 
     def disabled_reason_when_empty(self, action: str) -> str:
         return "" if action == "protocol" and self.state.has_embeddings else NO_DATA
@@ -104,7 +118,9 @@ class DatasetPane(Pane):
         )
         self._found = found = _problems(state, state.data)
         self.problems.display = bool(found)
-        self.problems.show(len(found), lambda n: (toned(found[n].kind, "doubt"), short_path(found[n].path)))
+        self.problems.show(
+            len(found), lambda n: (toned(found[n].kind, "doubt"), path_text(short_path(found[n].path)))
+        )
         self.facts.show(self._facts(state, state.data))
 
     def on_row_table_highlighted(self) -> None:
@@ -117,9 +133,8 @@ class DatasetPane(Pane):
     async def on_row_table_selected(self) -> None:
         await self.open_closeup(*self._faces())
 
-    async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
-        title, _, item = self._shown
-        await self.open_closeup(title, 1, lambda _: item(event.index))
+    async def on_face_grid_selected(self) -> None:
+        await self.host.action_enlarge()
 
     def action_audit(self) -> None:
         self._audited = self.state.fingerprint
@@ -127,6 +142,17 @@ class DatasetPane(Pane):
 
     async def action_protocol(self) -> None:
         await self.host.run_dialogs(self._change_protocol)
+
+    async def action_person(self) -> None:
+        await self.host.run_dialogs(self._change_person)
+
+    async def _change_person(self) -> None:
+        setup = self.state.setup
+        ask = partial(self.host.ask, PersonPrompt(setup.sources[0], setup.person or ""))
+        if (pattern := await ask_if_model_may_go(self.host, ask, keeps_given=True)) is not None:
+            self.session.start(
+                Lane.MODEL, Activity.OPENING, partial(opening.change_person, self.state, pattern or None)
+            )
 
     async def _change_protocol(self) -> None:
         if protocol := await ask_if_model_may_go(self.host, self._choose_protocol, keeps_given=True):
@@ -136,20 +162,27 @@ class DatasetPane(Pane):
     async def _choose_protocol(self) -> Protocol | None:
         protocol, options = self.state.setup.protocol, Protocol.options()
         values = {each.name: text for each, text in protocol.changes()}
-        rows = [("halves", "", "Enrol half of each person's pictures; test the rest.")]
-        rows += [(each.flag[2:], short_path(values.get(each.name, "")), each.help) for each in options]
+        rows: list[tuple[Words, ...]] = [
+            ("halves", "", "Enrol half of each person's pictures; test the rest.")
+        ]
+        rows += [
+            (each.flag[2:], path_text(short_path(values.get(each.name, ""))), each.help) for each in options
+        ]
         if (row := await self.host.ask(Choice(f"Protocol: {protocol}", rows))) is None:
             return None
         if row == 0:
             return Protocol(strangers=protocol.strangers)
         option = options[row - 1]
-        flipped = as_text(option.name not in values)
-        text = flipped if option.kind is FLAG else await ask_option(self.host, option, protocol)
-        return None if text is None else self.state.setup.with_option(option.name, text or None).protocol
+        flipped, change = (
+            as_text(option.name not in values),
+            partial(self.state.setup.with_option, option.name),
+        )
+        text = flipped if option.kind is FLAG else await ask_option(self.host, option, protocol, change)
+        return None if text is None else change(text or None).protocol
 
     def _show_faces(self) -> None:
         if self.state.data:
-            self._shown = title, count, item = self._faces()
+            title, count, item = self._faces()
             titled(self.grid, title).show(count, item, empty=title if self.problems.has_focus else "")
 
     def _faces(self) -> tuple[str, int, Callable[[int], Item]]:
@@ -160,8 +193,8 @@ class DatasetPane(Pane):
         pictures = np.flatnonzero(catalogue.labels == person)
 
         def item(n: int) -> Item:
-            name = catalogue.images[pictures[n]].rpartition("/")[2]
-            return faces_of(catalogue, [pictures[n]], toned(*_ROLES[roles[pictures[n]]]), _ending(name))
+            name = path_text(without_start(file_name(catalogue.images[pictures[n]]), _CAPTION))
+            return faces_of(catalogue, [pictures[n]], toned(*_ROLES[roles[pictures[n]]]), name)
 
         title = "" if person is None else f"{catalogue.people[person]}: {counted(len(pictures), 'picture')}"
         return title, len(pictures), item
@@ -179,7 +212,7 @@ class DatasetPane(Pane):
             split = f"{protocol}: {first}{sizes}"
         else:
             split = f"{protocol}: {tested:,} pictures tested" if protocol.pairs else state.problem
-        if data.cropped and not state.given and data.recipe.method == Recipe().method:
+        if state.should_offer_deep:
             notes = [_ABOUT_DEEP, *notes]
         counts = Counter(problem.kind for problem in self._found)
         found = [f"{count:,} {kind}" for kind, count in counts.items()]
@@ -191,11 +224,6 @@ class DatasetPane(Pane):
             ("problems", "; ".join(found) or "none found"),
             *(("note", note) for note in notes),
         ]
-
-
-def _ending(name: str, room: int = 10) -> str:
-    """File names differ at their ends."""
-    return name if len(name) <= room else "…" + name[1 - room :]
 
 
 def _roles(state: State, data: OpenDataset) -> np.ndarray:
@@ -221,7 +249,7 @@ def _roles(state: State, data: OpenDataset) -> np.ndarray:
 def _problems(state: State, data: OpenDataset) -> list[Problem]:
     def faces(catalogue: Catalogue, pictures: Sequence[int]) -> list[Callable[[], Item]]:
         return [
-            partial(faces_of, catalogue, [n], catalogue.person(n), short_path(catalogue.images[n]))
+            partial(faces_of, catalogue, [n], catalogue.person(n), path_text(short_path(catalogue.images[n])))
             for n in pictures
         ]
 

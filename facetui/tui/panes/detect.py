@@ -1,4 +1,4 @@
-"""Detect: the faces in a photo, named by the model."""
+"""Detect: the faces in photos, named by the model. A folder opens as an overview."""
 
 from __future__ import annotations
 
@@ -14,26 +14,30 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from facetui.api.detection import detect, save_detections, skin_maps_of
+from facetui.api.arguments import name_of
+from facetui.api.detection import PhotoBatches, save_detections, skin_maps_of
 from facetui.api.models import enroll_detected
+from facetui.api.previews import LocatedFace, version_of
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.settings import Option
 from facetui.engine.core.text import plain
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.recognition.recipe import Recipe
-from facetui.render.detection import how_many
-from facetui.render.figures import counted, short_path
+from facetui.render.detection import how_many, tally
+from facetui.render.figures import counted, file_name, short_path
 from facetui.render.models import VERDICT_TONES, evidence
 from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, titled, toned
 from facetui.tui.session.commands import model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane, Notice
 from facetui.tui.session.state import SAMPLE, State
-from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.cells import Words, path_text, without_start
 from facetui.tui.widgets.choice import Choice
+from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.picture import PictureView
+from facetui.tui.widgets.previews import Deferred
 from facetui.tui.widgets.prompts import PathPrompt, TextPrompt
 from facetui.tui.widgets.surface import graphics_of
 from facetui.tui.widgets.table import Column, RowTable
@@ -48,6 +52,9 @@ _EXPORTS: dict[Kind, str] = {
     "crops": "Each face",
     "skin": "The skin maps",
 }
+_THUMBNAIL_ROWS = 12
+_BATCH = 24  # photos that are searched together
+_AHEAD = 200  # photos beyond the cursor; the rest of a large folder waits until it is wanted
 
 
 class DetectPane(Pane):
@@ -63,7 +70,11 @@ class DetectPane(Pane):
 
     _source = ""
     _options = DetectorOptions()
+    _is_own_choice = False  # the source is not simply the open data set
+    _batches: PhotoBatches | None = None
+    _searched = 0  # of its pictures, some of which may have given no photo
     _photos: Sequence[Photo] = ()
+    _is_overview = False
     _page = 0
     _with_maps = False
     _drawn_for: object = None
@@ -74,16 +85,20 @@ class DetectPane(Pane):
         self.faces, self.form = boxed(RowTable(columns), "Faces"), boxed(Form(self._set), "Detector")
         self.photo, self.skin, self.voted = PictureView(), PictureView(), PictureView()
         self.maps, self.help = Horizontal(self.skin, self.voted), Static(id="hint")
-        self.maps.display = False
-        yield Horizontal(Vertical(self.faces, self.form, classes="side"), Vertical(self.photo, self.maps))
+        self.overview = boxed(FaceGrid(min_rows=6, max_rows=14))
+        self.one = Horizontal(
+            Vertical(self.faces, self.form, classes="side"), Vertical(self.photo, self.maps)
+        )
+        self.maps.display = self.overview.display = False
+        yield from (self.overview, self.one)
         yield self.help
 
     def dependencies(self, state: State) -> Sequence[object]:
-        return [state.model]
+        return [state.model, self._source]
 
     def empty_message(self, state: State) -> str:
-        if not self._source and state.setup.sources == SAMPLE:
-            self._source = "@sample/group.png"
+        if not self._is_own_choice and self._source != (source := _open_photos(state)):
+            self._source, self._photos, self._batches, self._page = source, (), None, 0
         return "" if self._source else "Press i to open a photo, or a folder of them."
 
     def disabled_reason(self, action: str) -> str:
@@ -91,6 +106,8 @@ class DetectPane(Pane):
             return ""
         if action in ("export", "enrol", "maps", "turn") and not self._photos:
             return "No photo has been searched yet: press i"
+        if action in ("enrol", "maps") and self._is_overview:
+            return "Open one photo first: press enter"
         if action == "enrol":
             return self.cannot_answer_reason() or (
                 "No face is highlighted" if self.faces.cursor is None else ""
@@ -115,8 +132,38 @@ class DetectPane(Pane):
         super().follow(state)
         self._draw()
 
+    def faces_in_view(self) -> list[tuple[LocatedFace, Words]]:
+        if not self._photos:
+            return []
+        photo = self._photos[self._page]
+        faces: list[tuple[LocatedFace, Words]] = [
+            (LocatedFace(source=photo.source, box=each.box), f"{n}. {each.name}")
+            for n, each in enumerate(photo.faces, 1)
+        ]
+        first = self.faces.cursor or 0
+        return faces[first:] + faces[:first] or [(LocatedFace(source=photo.source), how_many(photo))]
+
+    def take_focus(self) -> None:
+        if self._is_overview and self._source:
+            self.screen.set_focus(self.overview)
+        else:
+            super().take_focus()
+
     def on_resize(self) -> None:
         self._draw()
+
+    def on_face_grid_highlighted(self, event: FaceGrid.Highlighted) -> None:
+        if self._is_overview and event.index < len(self._photos):
+            self._turn_to(event.index)
+
+    def on_face_grid_selected(self) -> None:
+        self._set_overview(False)
+
+    def action_back(self) -> None:
+        if len(self._photos) > 1 and not self._is_overview and not self.is_filtering:
+            self._set_overview(True)
+        else:
+            super().action_back()
 
     def on_row_table_highlighted(self) -> None:
         self._show_hint()
@@ -127,15 +174,14 @@ class DetectPane(Pane):
 
     async def on_row_table_selected(self, event: RowTable.Selected) -> None:
         async def edit(option: Option) -> None:
-            if (
-                text := await ask_option(self.host, option, self._options, self.form.in_force(option))
-            ) is not None:
+            change, in_force = partial(self._with_option, option), self.form.in_force(option)
+            if (text := await ask_option(self.host, option, self._options, change, in_force)) is not None:
                 self._set(option, text or None)
 
         async def look(photo: Photo) -> None:
             crops, faces = photo.crops(), photo.faces
             await self.open_closeup(
-                photo.image, len(faces), lambda n: (crops[n], lines(f"{n + 1}. {faces[n].name}"))
+                short_path(photo.image), len(faces), lambda n: (crops[n], lines(f"{n + 1}. {faces[n].name}"))
             )
 
         if event.table is self.form and self.form.option:
@@ -144,9 +190,8 @@ class DetectPane(Pane):
             await self.host.run_dialogs(partial(look, self._photos[self._page]))
 
     def action_turn(self, pages: int) -> None:
-        self._page = (self._page + pages) % len(self._photos)
-        self._list()
-        self._draw()
+        self._turn_to((self._page + pages) % len(self._photos))
+        self.overview.move_cursor(self._page)
 
     def action_maps(self) -> None:
         self._with_maps = not self._with_maps
@@ -157,7 +202,7 @@ class DetectPane(Pane):
             if path := await self.host.ask(
                 PathPrompt("Find faces in", placeholder="such as @sample/astronaut.png")
             ):
-                self._search(path)
+                self._search(path, is_own_choice=True)
 
         await self.host.run_dialogs(ask)
 
@@ -165,7 +210,7 @@ class DetectPane(Pane):
         photo, face, model = self._photos[self._page], self.faces.cursor or 0, self.state.model
 
         async def ask() -> None:
-            name = await self.host.ask(TextPrompt(f"Who is face {face + 1}?"))
+            name = await self.host.ask(TextPrompt(f"Who is face {face + 1}?", check=name_of))
             if name and model is self.state.model:
                 await edit_model(
                     self.host,
@@ -176,44 +221,118 @@ class DetectPane(Pane):
         await self.host.run_dialogs(ask)
 
     async def action_export(self) -> None:
-        photos = self._photos
+        photos, batches, rest = self._photos, self._batches, slice(self._searched, None)
 
         def work(kind: Kind, folder: str, job: Job) -> Iterator[Notice]:
-            paths = save_detections(photos, kind, folder, job.progress)
+            others = (
+                batches.detect(rest, job.progress, job.warn) if batches and rest.start < len(batches) else []
+            )
+            paths = save_detections([*photos, *others], kind, folder, job.progress)
             yield Notice(f"Saved {counted(len(paths), 'picture')} in {folder}")
 
         async def ask() -> None:
             row = await self.host.ask(Choice("Save what?", list(_EXPORTS.items())))
             if row is not None and (
-                folder := await self.host.ask(PathPrompt("In which folder?", "detected", check=check_folder))
+                folder := await self.host.ask(
+                    PathPrompt("In which folder?", "detected", check=check_folder, is_output=True)
+                )
             ):
                 kind = list(_EXPORTS)[row]
                 self.session.start(Lane.WRITE, Activity.SAVING, partial(work, kind, folder), (kind, folder))
 
         await self.host.run_dialogs(ask)
 
+    def _with_option(self, option: Option, text: str | None) -> DetectorOptions:
+        return DetectorOptions.of(self._options.to_json() | {option.name: text})
+
     def _set(self, option: Option, text: str | None) -> None:
-        self._options = DetectorOptions.of(self._options.to_json() | {option.name: text})
+        self._options = self._with_option(option, text)
         self._search(self._source)
 
-    def _search(self, source: str) -> None:
+    def _search(self, source: str, is_own_choice: bool = False) -> None:
         """Boxes found another way go at once, but a bad path leaves the photo as it is."""
         options, model = self._options, self.state.model
         naming = None if self.state.is_unconfirmed else model
+        is_again = self._batches is not None and self._batches.dataset.source == source
+        first = max(self._searched - len(self._photos) + self._page + 1, _BATCH) if is_again else _BATCH
 
-        def work(job: Job) -> Sequence[Photo]:
-            return detect(source, naming, progress=job.progress, notice=job.warn, **options.to_json())
+        def work(job: Job) -> tuple[PhotoBatches, list[Photo]]:
+            batches = PhotoBatches.of(source, naming, options)
+            return batches, batches.detect(slice(first), job.progress, job.warn)
 
-        def take(photos: Sequence[Photo]) -> None:
-            self._page = self._page % len(photos) if source == self._source else 0
-            self._shown_for = [model]
-            self._source, self._photos = source, photos
-            self._list()
+        def take(found: tuple[PhotoBatches, list[Photo]]) -> None:
+            self._batches, self._photos = found
+            self._source, self._searched, self._shown_for = source, first, [model, source]
+            self._is_own_choice |= is_own_choice
+            self._page = min(self._page, max(len(self._photos) - 1, 0)) if is_again else 0
+            self._set_overview(self._is_overview if is_again else len(self._batches) > 1)
 
         if source == self._source:
             self._photos = ()
+            self._list_photos()
         self._list()
         self.session.fetch(Lane.DETECT, Activity.DETECTING, work, take)
+
+    def _search_further(self) -> None:
+        batches, batch = self._batches, slice(self._searched, self._searched + _BATCH)
+        is_wanted = batches and self._searched < len(batches) and len(self._photos) < self._page + _AHEAD
+        if not (batches and is_wanted):
+            return
+
+        def take(photos: list[Photo]) -> None:
+            if batches is self._batches and batch.start == self._searched:
+                self._photos, self._searched = [*self._photos, *photos], batch.stop
+                self._list_photos()
+                self._search_further()
+
+        if not any(job.lane is Lane.DETECT and job.target == batch for job in self.session.jobs):
+            self.session.fetch(
+                Lane.DETECT,
+                Activity.DETECTING,
+                lambda job: batches.detect(batch, job.progress, job.warn),
+                take,
+                batch,
+            )
+
+    def _set_overview(self, is_overview: bool) -> None:
+        self._is_overview = self.overview.display = is_overview
+        self.one.display = not is_overview
+        self._list_photos()
+        self._turn_to(self._page)
+        if self.display:
+            self.screen.set_focus(self.overview if is_overview else self.faces)
+        self.host.redraw()
+
+    def _turn_to(self, page: int) -> None:
+        self._page = page
+        self._list()
+        self._draw()
+        self._search_further()
+
+    def _list_photos(self) -> None:
+        photos, side = self._photos, _THUMBNAIL_ROWS * graphics_of(self.app).dots[1]
+
+        def item(n: int) -> Item:
+            photo = photos[n]
+            width, height = photo.size
+            blank = np.full(
+                (max(side * height // max(photo.size), 1), max(side * width // max(photo.size), 1)),
+                64,
+                np.uint8,
+            )
+            key = photo.image, version_of(photo.source), side, tuple(each.box for each in photo.faces)
+            names = ", ".join(
+                each.answer.person for each in photo.faces if each.answer and each.answer.person
+            )
+            caption = toned(names or how_many(photo), "good" if names else "" if photo.faces else "doubt")
+            return Deferred(key, partial(photo.marked, side), blank), lines(
+                path_text(file_name(photo.image)), caption
+            )
+
+        total = len(self._batches) if self._batches else 0
+        more = f", the first of {total:,}" if self._searched < total else ""
+        titled(self.overview, tally(photos) + more if photos else "").border_subtitle = "enter open the photo"
+        self.overview.show(len(photos), item, cursor=self._page, empty="Searching…")
 
     def _list(self) -> None:
         model = None if self.state.is_unconfirmed else self.state.model
@@ -224,7 +343,7 @@ class DetectPane(Pane):
             tone = VERDICT_TONES[answer.verdict] if (answer := faces[n].answer) else ""
             return str(n + 1), toned(faces[n].name, tone), f"{faces[n].score:.2f}"
 
-        place = f", photo {self._page + 1:,} of {len(self._photos):,} ([ ])" if len(self._photos) > 1 else ""
+        place = f", photo {self._page + 1:,} ([ ] esc)" if len(self._photos) > 1 else ""
         titled(self.faces, f"Faces{place}").show(
             len(faces), cells, cursor=self.faces.cursor or 0, empty="None"
         )
@@ -235,6 +354,12 @@ class DetectPane(Pane):
             self.form.option.help if self.form.has_focus and self.form.option else "",
             self.faces.cursor,
         )
+        if self._is_overview and self._photos:
+            self.help.update(
+                Content(plain(without_start(self._photos[self._page].image, self.size.width - 2))),
+                layout=False,
+            )
+            return
         if not hint and self._photos and row is not None:
             (x, y, width, height), _, answer = self._photos[self._page].faces[row]
             hint = f"Face {row + 1}: {width}x{height} at {x},{y}"
@@ -242,7 +367,7 @@ class DetectPane(Pane):
         self.help.update(Content(plain(hint)), layout=False)
 
     def _draw(self) -> None:
-        """Boxes are drawn at the size that is shown, or half blocks would average them away."""
+        """Boxes are drawn at the size that is shown, or block characters would average them away."""
         photo, graphics, with_maps = (
             self._photos[self._page] if self._photos else None,
             graphics_of(self.app),
@@ -254,10 +379,14 @@ class DetectPane(Pane):
                 None, "Searching…" if self.session.job(Lane.DETECT) else "No result: change an option"
             )
             return
-        if self._drawn_for == (wanted := (id(photo), self.size, graphics, with_maps)) or not self.size.area:
+        if (
+            self._drawn_for == (wanted := (id(photo), self.size, graphics, with_maps))
+            or not self.size.area
+            or self._is_overview
+        ):
             return
         self._drawn_for, (width, height) = wanted, photo.size
-        across, down = graphics.cell if graphics.mode == "sixel" else (1, 2)
+        across, down = graphics.dots
         columns, rows = (
             self.size.width - self.form.outer_size.width - 1,
             self.size.height // (2 if with_maps else 1) - 2,
@@ -283,7 +412,15 @@ class DetectPane(Pane):
             (photo, pixels), row = self._marked, self.faces.cursor
             if row is not None and len(photo.faces) > max(row, 1):
                 pixels = _picked_out(pixels, photo.faces[row].box, photo.size[0])
-            self.photo.show(pixels, lines(f"{short_path(photo.image)}: {how_many(photo)}"))
+            self.photo.show(pixels, path_text(short_path(photo.image)) + f": {how_many(photo)}")
+
+
+def _open_photos(state: State) -> str:
+    """The source to start on; empty if what is open has no photos."""
+    if state.setup.sources == SAMPLE:
+        return "@sample/group.png"
+    has_photos = state.collection or (state.data and state.data.cropped and not state.data.has_own_pairs)
+    return state.setup.sources[0] if has_photos else ""
 
 
 def _picked_out(marked: Pixels, box: Box, full_width: int) -> Pixels:

@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 import facetui
+from facetui.api.arguments import name_of
 from facetui.api.sources import is_file
 from facetui.engine.core.settings import Option
 from facetui.render import curves, figures
@@ -100,7 +101,10 @@ class ModelPane(Pane):
             self._drawn, gallery = model, model.gallery
             spectrum = curves.eigenvalues([("", model.space.eigenvalues)])
             self.plot.show(curves.learning(model.curve) if model.curve else spectrum)
-            self.gallery.show(len(gallery.people), lambda n: (gallery.portrait(n), lines(gallery.people[n])))
+            face = partial(state.enrolled_face, gallery)
+            self.gallery.show(
+                len(gallery.people), lambda n: (face(gallery.rows_of(n).start), lines(gallery.people[n]))
+            )
 
     def show(self, state: State) -> None:
         self.form.fill(state.setup.recipe, _automatic(state))
@@ -113,7 +117,9 @@ class ModelPane(Pane):
 
     async def action_edit(self) -> None:
         async def edit(option: Option) -> None:
-            text = await ask_option(self.host, option, self.state.setup.recipe, self.form.in_force(option))
+            setup = self.state.setup
+            change = partial(setup.with_option, option.name)
+            text = await ask_option(self.host, option, setup.recipe, change, self.form.in_force(option))
             if text is not None:
                 self._set(option, text or None)
 
@@ -123,9 +129,9 @@ class ModelPane(Pane):
     async def action_who(self) -> None:
         assert self.state.model
         gallery = self.state.model.gallery
-        faces = gallery.enrolled
-        title = f"The model's {counted(len(faces), 'face')}"
-        await self.open_closeup(title, len(faces), lambda n: (faces.shown(n), lines(gallery.names[n])))
+        count, face = len(gallery.labels), partial(self.state.enrolled_face, gallery)
+        title = f"The model's {counted(count, 'face')}"
+        await self.open_closeup(title, count, lambda n: (face(n), lines(gallery.names[n])))
 
     async def action_allow(self) -> None:
         await self.host.run_dialogs(partial(confirm_model, self.host))
@@ -140,7 +146,8 @@ class ModelPane(Pane):
         if not (path := await self.host.ask(PathPrompt("Enrol a picture, a folder or a list"))):
             return
         hint = "a name" if is_file(path) else "empty: as its folders or its list say"
-        if (name := await self.host.ask(TextPrompt("Who is it?", placeholder=hint))) is not None:
+        prompt = TextPrompt("Who is it?", placeholder=hint, check=lambda name: name and name_of(name))
+        if (name := await self.host.ask(prompt)) is not None:
             await edit_model(
                 self.host,
                 Activity.ENROLLING,

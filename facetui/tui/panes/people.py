@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from facetui.api.labelling import photo_around
+from facetui.api.labelling import checked_name
 from facetui.api.sources import is_collection
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
@@ -29,9 +29,12 @@ from facetui.tui.widgets.prompts import Question, TextPrompt
 
 if TYPE_CHECKING:
     from facetui.api.labelling import Edit, Labeller, Review, Suggestion
+    from facetui.api.previews import LocatedFace
+    from facetui.tui.widgets.cells import Words
 
 _POLL = 2  # seconds between looks for other programs' changes
 _MOST_FOUND = 100
+_MOST_ENLARGED = 20
 _READING_LABELS = {
     Activity.GROUPING,
     Activity.OPENING,
@@ -147,11 +150,20 @@ class PeoplePane(Pane):
         self.view.show(self._rows, review.table.thumbnail, row, place)
         self._show_titles()
 
+    def faces_in_view(self) -> list[tuple[LocatedFace, Words]]:
+        if self.empty_message(self.state):
+            return []
+        table, place = self._collection.review.table, self.view.place
+        faces = self._row.faces[place : place + _MOST_ENLARGED]
+        return [
+            (table.face(n), f"face {table.numbers[n]}: {table.labels.name_of(n) or 'no name'}") for n in faces
+        ]
+
     def on_face_rows_highlighted(self) -> None:
         self._show_titles()
 
     async def on_face_rows_selected(self) -> None:
-        await self.host.run_dialogs(self._open_photo)
+        await self.host.action_enlarge()
 
     def action_back(self) -> None:
         if self.view.marked:
@@ -173,7 +185,9 @@ class PeoplePane(Pane):
         row = self._row
         faces = self._numbers(row.own if row.is_one_person else [self._face])
         names = list(self._collection.review.named)
-        prompt = TextPrompt(f"Name {counted(len(faces), 'face')}", row.name or "", completions=names)
+        prompt = TextPrompt(
+            f"Name {counted(len(faces), 'face')}", row.name or "", completions=names, check=checked_name
+        )
 
         async def name() -> None:
             if answer := await self.host.ask(prompt):
@@ -331,14 +345,6 @@ class PeoplePane(Pane):
         faces = [self._number(each.own[-1]) for each in rows]
         chosen = await self.host.ask(Choice(title, [[each.title] for each in rows], search=True))
         return None if chosen is None else faces[chosen]
-
-    async def _open_photo(self) -> None:
-        table, face = self._collection.review.table, self._face
-        item = (
-            photo_around(table, face),
-            f"face {table.numbers[face]}: {table.labels.name_of(face) or 'no name'}",
-        )
-        await self.open_closeup(short_path(table.image(face)), 1, lambda _: item)
 
     def _mark(self, faces: set[int]) -> None:
         self.view.set_marked(faces)

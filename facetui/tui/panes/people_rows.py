@@ -14,11 +14,12 @@ from rich.text import Text
 from facetui.render.collections import question
 from facetui.render.figures import counted, distance
 from facetui.tui.panes.base import toned
-from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.cells import Words, without_start
 
 if TYPE_CHECKING:
     from facetui.api.labelling import Review, Search, Suggestion
 
+_CAPTION = 11  # characters of a file's name
 _ASKED_FIRST = 2  # faces in question that come before those to compare them with
 
 
@@ -131,7 +132,5 @@ def _suggestion_row(review: Review, suggestion: Suggestion) -> PeopleRow:
     return PeopleRow(Kind.SUGGESTION, title, faces, caption, own, suggestion=suggestion)
 
 
-def _file_name(review: Review, face: int, room: int = 11) -> str:
-    """File names differ at their ends."""
-    stem = PurePath(review.table.image(face)).stem
-    return stem if len(stem) <= room else "…" + stem[1 - room :]
+def _file_name(review: Review, face: int) -> str:
+    return without_start(PurePath(review.table.image(face)).stem, _CAPTION)

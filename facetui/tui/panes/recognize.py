@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from enum import Enum, auto
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -17,16 +18,19 @@ import facetui
 from facetui.api.datasets import TOP
 from facetui.api.facespace import rebuilt
 from facetui.api.inspection import explain_answer
-from facetui.engine.core.arrays import Ints, Pixels
-from facetui.render.figures import counted, short_path
+from facetui.api.previews import LocatedFace
+from facetui.engine.core.arrays import Ints
+from facetui.render.document import Document, Portrait, Portraits, Tone
+from facetui.render.figures import counted, file_name, short_path
 from facetui.render.inspection import findings
-from facetui.tui.panes.base import Pane, boxed, faces_of, lines, titled, toned
+from facetui.tui.panes.base import REFUSALS_KEY, ZOOM_KEY, Pane, boxed, faces_of, lines, titled, toned
 from facetui.tui.panes.cases import Candidate, Case, OpenedPictures, TestProbes
-from facetui.tui.session.commands import evaluate_command, model_arguments, path_argument
+from facetui.tui.session.commands import answers_command, model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane
 from facetui.tui.session.state import State
-from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.cells import Words, path_text, without_start
 from facetui.tui.widgets.faces import FaceGrid, Item
+from facetui.tui.widgets.previews import Shown
 from facetui.tui.widgets.prompts import PathPrompt
 from facetui.tui.widgets.table import Column, RowTable
 
@@ -35,13 +39,15 @@ if TYPE_CHECKING:
 
 _COLUMNS_A_MATCH = 16
 _FEWEST_MATCHES = 4
+_MOST_REPORTED = 200
+_TITLE_PATH = 30  # characters
 
 
 class Listed(Enum):
     """Which test probes are listed, in the order that `m` goes through."""
 
     ALL = auto()
-    WRONG = auto()
+    NOT_RIGHT = auto()
     RANK1_MISSES = auto()
 
 
@@ -49,7 +55,9 @@ class RecognizePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "next_mistake(1)", "next miss", tooltip="Go to the next mistake"),
         Binding("N", "next_mistake(-1)", "Go to the previous mistake", show=False),
-        Binding("m", "mistakes", "misses", tooltip="List wrong answers, rank-1 misses or all"),
+        Binding("m", "mistakes", "misses", tooltip="List the mistakes, the rank-1 misses or all"),
+        ZOOM_KEY,
+        REFUSALS_KEY,
         Binding("w", "explain", "why", tooltip="Explain: show which regions decided the match"),
         Binding("i", "image", "image", tooltip="Recognise any picture or folder"),
         Binding("right,l", "step(1)", "Next probe", show=False),
@@ -58,6 +66,7 @@ class RecognizePane(Pane):
 
     _probes: TestProbes | OpenedPictures | None = None
     _opened: OpenedPictures | None = None
+    _origin: object = None  # of the test probes
     _listed = Listed.ALL
     _rows: Ints = np.empty(0, int)
     _case: Case | None = None
@@ -65,16 +74,19 @@ class RecognizePane(Pane):
     _case_of: tuple[int, int] | None = None  # its row, and how many people it ranks
 
     def contents(self) -> ComposeResult:
-        self.table = boxed(RowTable([Column("picture"), Column("outcome")], classes="side"))
+        self.table = boxed(RowTable([Column("picture"), Column("outcome")]))
+        self.tally = Static(id="tally")
         self.verdict, self.probe = Static(id="verdict"), FaceGrid(min_rows=3, max_rows=24, id="probe")
         self.matches = boxed(FaceGrid(min_rows=3, max_rows=10, id="matches"), "Closest people")
         self.probe.can_focus = False
-        yield Horizontal(self.table, Vertical(self.verdict, self.probe, self.matches))
+        yield Horizontal(
+            Vertical(self.table, self.tally, classes="side"), Vertical(self.verdict, self.probe, self.matches)
+        )
 
     def dependencies(self, state: State) -> Sequence[object]:
         if self._opened and self._opened.model is not state.model:
             self._opened = None
-        return [state.run, self._opened]
+        return [state.run, self._opened, state.answers]
 
     def empty_message(self, state: State) -> str:
         if self.dependencies(state)[1] or (state.result and state.result.rankings):
@@ -85,7 +97,7 @@ class RecognizePane(Pane):
     def disabled_reason(self, action: str) -> str:
         if action == "image":
             return self.cannot_answer_reason()
-        if action in ("next_mistake", "mistakes") and self._opened:
+        if action in ("next_mistake", "mistakes", "toggle_refusals") and self._opened:
             return "Who is in these pictures is not known; esc returns to the test probes"
         if action == "explain" and self.state.is_stale and not self._opened:
             return "The results are out of date: press t to train"
@@ -103,16 +115,33 @@ class RecognizePane(Pane):
         if self._opened and state.active:
             paths = map(path_argument, (state.active.file, self._opened.source))
             return [["recognize", *paths, *model_arguments(state.active.model.recipe)]]
-        return [evaluate_command(state, state.run, "--table", "probes")] if state.run else []
+        return answers_command(state, "probes")
+
+    def report(self, as_seen: bool) -> Document:
+        """With every picture that the user opened, and not just the one in view."""
+        if not (opened := self._opened):
+            return super().report(as_seen)
+
+        def portrait(face: LocatedFace | None, caption: list[str], tone: Tone) -> list[Portrait]:
+            return [Portrait(face.as_seen if as_seen else face.portrait, caption, tone)] if face else []
+
+        groups = []
+        for row in self.table.rows[:_MOST_REPORTED]:
+            case = opened.case(row, _FEWEST_MATCHES)
+            groups.append(portrait(case.face, [case.verdict, file_name(case.image)], case.tone))
+            for each in case.candidates:
+                groups[-1] += portrait(each.face, [f"{each.rank}. {each.person}", each.distance], each.tone)
+        return [*super().report(as_seen), Portraits(f"The faces in {opened.source}", groups)]
 
     def show(self, state: State) -> None:
         before, row = self._probes, self._row
         if self._opened:
             self._probes, row = self._opened, 0
         else:
-            assert state.result and state.result.rankings
-            self._probes = TestProbes(state.result, found := state.result.rankings)
-            if not (isinstance(before, TestProbes) and before.result.origin == state.result.origin):
+            assert state.run and state.answers and state.answers.rankings
+            self._probes = TestProbes(state.answers, found := state.answers.rankings)
+            origin, self._origin = self._origin, state.run.origin
+            if not isinstance(before, TestProbes) or origin != self._origin:
                 row = next((int(each[0]) for each in (found.misses(), found.mistakes()) if len(each)), 0)
         self._list(row)
 
@@ -139,7 +168,9 @@ class RecognizePane(Pane):
             beyond = [case.truth] if case.truth and case.truth.rank > TOP else []
             items = [_item(case.face, "probe"), *map(_candidate, case.candidates + beyond)]
             await self.open_closeup(
-                f"{short_path(case.image)}: {case.verdict}", len(items), items.__getitem__
+                f"{without_start(short_path(case.image), _TITLE_PATH)}: {case.verdict}",
+                len(items),
+                items.__getitem__,
             )
 
     async def on_face_grid_selected(self, event: FaceGrid.Selected) -> None:
@@ -150,9 +181,11 @@ class RecognizePane(Pane):
             theirs = np.flatnonzero(catalogue.labels == catalogue.people.index(person))
             await self.open_closeup(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
         elif self._probes:
-            gallery = self._probes.model.gallery
-            faces, theirs = gallery.enrolled, np.flatnonzero(np.equal(gallery.names, person))
-            await self.open_closeup(person, len(theirs), lambda n: (faces.shown(theirs[n]), lines(person)))
+            theirs, face = (
+                np.flatnonzero(np.equal(self._probes.model.gallery.names, person)),
+                self._probes.enrolled_face,
+            )
+            await self.open_closeup(person, len(theirs), lambda n: (face(theirs[n]), lines(person)))
 
     def action_step(self, rows: int) -> None:
         self.table.action_step(rows)
@@ -207,9 +240,8 @@ class RecognizePane(Pane):
             return
 
         def work(job: Job) -> OpenedPictures:
-            return OpenedPictures(
-                path, model, facetui.recognize(model, path, top=TOP, progress=job.progress, notice=job.warn)
-            )
+            answers = facetui.recognize(model, path, top=TOP, progress=job.progress, notice=job.warn)
+            return OpenedPictures(path, model, answers, partial(self.state.enrolled_face, model.gallery))
 
         def take(opened: OpenedPictures) -> None:
             self._opened = opened
@@ -233,11 +265,15 @@ class RecognizePane(Pane):
         self._case_of = None
         rows: Ints = np.arange(len(probes))
         if isinstance(probes, TestProbes) and self._listed is not Listed.ALL:
-            rows = probes.found.mistakes() if self._listed is Listed.WRONG else np.sort(probes.found.misses())
+            rows = (
+                probes.found.mistakes()
+                if self._listed is Listed.NOT_RIGHT
+                else np.sort(probes.found.misses())
+            )
 
         def cells(n: int) -> tuple[Words, Words]:
             image, outcome, tone = probes.row(int(rows[n]))
-            return image, toned(outcome, tone)
+            return path_text(image), toned(outcome, tone)
 
         self._rows, cursor = rows, int(np.searchsorted(rows, row or 0))
         self.table.show(len(rows), cells, cursor=cursor, empty="None; press m")
@@ -245,16 +281,22 @@ class RecognizePane(Pane):
         self._show_case()
 
     def _count_listed(self) -> None:
-        """The title counts the rows that pass the filter."""
-        rows = self._rows[np.asarray(self.table.rows, int)]
-        title = f"{counted(len(rows), 'face')}; esc returns"
-        if isinstance(self._probes, TestProbes):
-            title = {
-                Listed.ALL: f"{np.count_nonzero(~self._probes.found.right[rows]):,} of {len(rows):,} wrong",
-                Listed.WRONG: f"Only the {len(rows):,} wrong",
-                Listed.RANK1_MISSES: f"Only {counted(len(rows), 'rank-1 miss', 'rank-1 misses')}",
-            }[self._listed]
-        titled(self.table, title)
+        """The counts are of the rows that pass the filter."""
+        rows = self._rows if not self.table.filter_text else self._rows[np.asarray(self.table.rows, int)]
+        self.tally.display = isinstance(self._probes, TestProbes)
+        if not isinstance(self._probes, TestProbes):
+            titled(self.table, f"{counted(len(rows), 'face')}; esc returns")
+            return
+        titles = {
+            Listed.ALL: counted(len(rows), "probe"),
+            Listed.NOT_RIGHT: f"Only {counted(len(rows), 'mistake')}",
+            Listed.RANK1_MISSES: f"Only {counted(len(rows), 'rank-1 miss', 'rank-1 misses')}",
+        }
+        titled(self.table, titles[self._listed])
+        counts = [toned(*each) for each in self._probes.counts(rows)]
+        self.tally.update(
+            lines(*counts, *([] if self.state.answers is self.state.result else ["closed set"]))
+        )
 
     def _show_case(self) -> None:
         if self._probes is None or (row := self._row) is None:
@@ -285,7 +327,7 @@ class RecognizePane(Pane):
         model = self.state.model
         if model is None or case.face is None or (self.state.external and not self._opened):
             return None
-        face, components = rebuilt(model, case.face)
+        face, components = rebuilt(model, case.face.kept)
         return _item(face, f"rebuilt, k={components}")
 
     def _show_explanation(self, found: Explanation) -> None:
@@ -300,7 +342,7 @@ def _bold(case: Case) -> Words:
     return words
 
 
-def _item(face: Pixels | None, *caption: Words) -> Item:
+def _item(face: Shown | None, *caption: Words) -> Item:
     return [] if face is None else face, lines(*caption)
 
 

@@ -22,7 +22,7 @@ from facetui.tui.panes.base import Pane, boxed, lines
 from facetui.tui.session.commands import path_argument
 from facetui.tui.session.runner import Activity, Job, Lane, Notice
 from facetui.tui.session.state import IMAGE_PLACEHOLDER, State
-from facetui.tui.widgets.cells import Words
+from facetui.tui.widgets.cells import Words, path_text
 from facetui.tui.widgets.faces import FaceGrid, Item
 from facetui.tui.widgets.picture import PictureView
 from facetui.tui.widgets.prompts import PathPrompt
@@ -184,8 +184,8 @@ class SpacePane(Pane):
     def action_play(self) -> None:
         if self._playing:
             self._stop()
-        else:  # pictures that change faster than they settle would lose their sixel
-            seconds = 1.25 * SETTLE if graphics_of(self.app).mode == "sixel" else _FRAME
+        else:  # pictures that change faster than they settle would be drawn in characters
+            seconds = 1.25 * SETTLE if graphics_of(self.app).has_pixels else _FRAME
             self._playing = self.set_interval(seconds, self._advance)
 
     async def action_image(self, which: int) -> None:
@@ -267,7 +267,7 @@ class SpacePane(Pane):
         error = " " if at or weight else f"MSE {distance(mse)}"
         self.made.show(viewer.face(coefficients), lines(f"k = {count}", error))
         for view, end, letter in zip((self.first, self.second), self._ends, "AB", strict=True):
-            view.show(viewer.shown(end.pixels), lines(letter, short_path(end.image)))
+            view.show(viewer.shown(end.pixels), lines(letter, path_text(short_path(end.image))))
 
 
 def _faces_for(state: State) -> tuple[Faces, Ints, Sequence[str], Sequence[int]]:

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from facetui.api.results import DEGRADATIONS
+from facetui.api.results import DEGRADATIONS, parse_degradations
 from facetui.tui.host import Host, StudyRequest
 from facetui.tui.panes.base import Pane, boxed, lines, titled
 from facetui.tui.panes.closeup import open_tested
@@ -44,7 +44,10 @@ async def ask_robustness(host: Host) -> None:
         return
     name, kind = kinds[row]
     usual = ",".join(f"{level:g}" for level in kind.usual)
-    if levels := await host.ask(TextPrompt(f"Levels of {name}: {kind.unit}", usual)):
+    prompt = TextPrompt(
+        f"Levels of {name}: {kind.unit}", usual, check=lambda text: parse_degradations(f"{name}:{text}")
+    )
+    if levels := await host.ask(prompt):
         await host.show_study(StudyRequest("--degrade", f"{name}:{levels}"))
 
 

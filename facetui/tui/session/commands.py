@@ -46,6 +46,12 @@ def evaluate_command(state: State, run: Run, *more: str) -> list[str]:
     return [*words, *more]
 
 
+def answers_command(state: State, table: str) -> list[list[str]]:
+    """The command that gives a table of the answers as they are shown."""
+    closed = [] if state.answers is state.result else ["--closed-set"]
+    return [evaluate_command(state, state.run, *closed, "--table", table)] if state.run else []
+
+
 def sweep_command(sweep_run: SweepRun) -> list[str]:
     setup, curves = sweep_run.setup, sweep_run.sweep.curves
     counts = sorted({count for curve in curves for count in curve.counts})

@@ -38,6 +38,7 @@ from facetui.tui.session.state import (
 if TYPE_CHECKING:
     from facetui.engine.evaluation.result import Evaluation
     from facetui.engine.recognition.model import Model
+    from facetui.render.document import Document
 
 Edit = Callable[["Model", Job], "Model"]
 
@@ -111,18 +112,24 @@ def try_beside_embeddings(state: State, recipe: Recipe, job: Job) -> Steps:
         yield lambda now: replace(now, run=again).with_run(again)
 
 
-def adopt_threshold(state: State, threshold: float, job: Job) -> Steps:
-    """The trials do not depend on it, so nothing is trained again."""
+def adopt_threshold(state: State, option: str, threshold: float, job: Job) -> Steps:
+    """`option` is one of the recipe's two thresholds. The distances stay, so nothing is trained again."""
     assert state.run and state.result and state.active
-    setup = state.setup.with_option("verify_threshold", threshold)
+    setup = state.setup.with_option(option, threshold)
     model = with_thresholds(state.active.model, setup.recipe)
     made_from = MadeFrom.EDITS if state.active.is_given else state.active.made_from
     active = _activate(model, made_from, unsaved=True, last_file=state.active.last_file)
-    result = replace(
-        state.result, label=_label(active), recipe=setup.recipe, model=model, threshold=threshold
-    )
+    result = replace(state.result, label=_label(active), recipe=setup.recipe, model=model)
+    if option == "threshold":
+        assert result.rankings
+        result = replace(
+            result, rankings=result.rankings.at_threshold(threshold, setup.recipe.traits.is_classifier)
+        )
+        yield Notice(f"Faces are now named up to {threshold:g}. Claims have their own threshold: press n.")
+    else:
+        result = replace(result, threshold=threshold)
+        yield Notice(f"Claims are now accepted up to {threshold:g}. Naming has its own threshold: press n.")
     run = run_of(result, setup, True, active.file if active.is_given else None)
-    yield Notice(f"Claims are now accepted up to {threshold:g}. Naming has its own threshold, in Model.")
     yield from _record(
         run, lambda now: replace(now, setup=setup, active=active, run=run, tuned=True).with_run(run)
     )
@@ -200,13 +207,16 @@ def save_model(state: State, path: str, on_everything: bool, job: Job) -> Steps:
     yield Notice(f"Saved {path}: {_contents(model)}")
 
 
-def export_report(state: State, of_sweep: bool, path: str, job: Job) -> Steps:
-    if of_sweep and state.sweep_run:
-        facetui.save_report(state.sweep_run.sweep, path)
-    elif state.data:
-        facetui.save_report(Comparison(state.comparable, state.data.skipped, state.data.doubts), path)
-    else:
-        facetui.save_report(Comparison(state.comparable), path)
+def export_report(state: State, in_view: Document, path: str, job: Job) -> Steps:
+    """What the pane shows, and then every run on these splits."""
+    from facetui.render.report import full_report
+    from facetui.render.webpage import save_webpage
+
+    runs: Document = []
+    if results := [] if state.is_stale else list(map(state.as_shown, state.comparable)):
+        skipped, doubts = (state.data.skipped, state.data.doubts) if state.data else ((), ())
+        runs = full_report(Comparison(results, skipped, doubts))
+    save_webpage(f"facetui: {' '.join(state.setup.sources)}", [*in_view, *runs], path)
     yield Notice(f"Saved {path}")
 
 
@@ -217,7 +227,9 @@ def run_of(result: Evaluation, setup: Setup, tuned: bool, model_file: str | None
     run = Run(
         result.label, setup, result.origin, result.figures, tuned, result, model_file, Counts.of(result)
     )
-    _ = run.worst, result.intervals, result.rankings and result.rankings.confusion
+    _ = run.worst, result.intervals
+    for each in result, result.without_refusals:
+        _ = each.rankings and each.rankings.confusion
     return run
 
 

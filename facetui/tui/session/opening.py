@@ -81,6 +81,10 @@ def change_protocol(state: State, protocol: Protocol, job: Job) -> Steps:
     yield from _measure(change(state), job)
 
 
+def change_person(state: State, pattern: str | None, job: Job) -> Steps:
+    return _open(state, replace(state.setup, person=pattern), job)
+
+
 def learn_collection(state: State, job: Job) -> Steps:
     """Read the open collection's named faces as a data set, and train."""
     yield from _show(state, _read_dataset(state, state.setup, state.collection, job), job)

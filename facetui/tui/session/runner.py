@@ -248,7 +248,7 @@ class Session:
 
 
 def _summary(warnings: list[str]) -> str:
-    first, *others = warnings
+    first, *others = dict.fromkeys(warnings)
     return f"{first} (and {len(others):,} more warnings)" if others else first
 
 

@@ -16,10 +16,12 @@ from facetui.tui.session.counts import Counts
 if TYPE_CHECKING:  # the first frame does not wait for numpy
     from facetui.api.datasets import OpenDataset
     from facetui.api.labelling import Labeller, Review
+    from facetui.api.previews import LocatedFace
     from facetui.engine.collection.audit import Audit
     from facetui.engine.evaluation.result import Evaluation, Origin
     from facetui.engine.evaluation.sweep import Sweep
     from facetui.engine.evaluation.trials import Trial
+    from facetui.engine.recognition.gallery import Gallery
     from facetui.engine.recognition.model import Model
 
 SAMPLE = ("@sample",)
@@ -171,10 +173,16 @@ class State:
     sweep_run: SweepRun | None = None
     tuned: bool = False  # something was adopted from results on these test pictures
     problem: str = ""  # why there is no run
+    shows_refusals: bool = False  # even where no stranger was tested
 
     @property
     def result(self) -> "Evaluation | None":
         return self.run.result if self.run else None
+
+    @property
+    def answers(self) -> "Evaluation | None":
+        """The result being studied, as its answers are shown."""
+        return self.result and self.as_shown(self.result)
 
     @property
     def model(self) -> "Model | None":
@@ -205,6 +213,12 @@ class State:
         return self.data.is_heap and not self.given if self.data else self.collection is not None
 
     @property
+    def should_offer_deep(self) -> bool:
+        """Whether photos are open, and the method is still the default."""
+        is_default = self.setup.recipe.method == Recipe().method and not self.given
+        return bool(self.data and self.data.cropped and is_default and not self.wants_sorting)
+
+    @property
     def audit_recipe(self) -> Recipe:
         """A network that has embedded the data; else the default, the best of the classic methods."""
         if self.data and (self.data.recipe.is_own_model or self.data.recipe.aligns_by_landmarks):
@@ -219,6 +233,16 @@ class State:
         """The results that met the same splits as the one being studied."""
         origin = self.run.key[1:] if self.run else None
         return [run.result for run in self.runs if run.result and run.key[1:] == origin]
+
+    def as_shown(self, result: "Evaluation") -> "Evaluation":
+        return result if self.shows_refusals else result.without_refusals
+
+    def enrolled_face(self, gallery: "Gallery", row: int) -> "LocatedFace":
+        """From its picture, if that is in the open data set."""
+        from facetui.api.previews import LocatedFace
+
+        found = self.data.face_with(int(gallery.enrolled.ids[row])) if self.data else None
+        return found or LocatedFace(gallery.enrolled.shown(row))
 
     def with_run(self, run: Run) -> "State":
         runs = [*(each for each in self.runs if each.key != run.key), run]

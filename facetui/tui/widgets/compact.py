@@ -1,11 +1,13 @@
 """Fewer bytes for the same screen.
 
-Textual sets both colours before each stretch of text and resets them after it. In a half-block picture
+Textual sets both colours before each stretch of text and resets them after it. In a picture of blocks
 nearly every character is a stretch, so saying only what changes spares a slow link half the bytes.
 """
 
 import re
 
+_QUADRANTS = "▘▝▀▖▌▞▛▗▚▐▜▄▙▟"
+_NEGATIVES = str.maketrans(_QUADRANTS, _QUADRANTS[::-1])
 _COLOUR = r"(?:5;\d+|2;\d+;\d+;\d+)"
 _STRETCH = re.compile(rf"\x1b\[38;({_COLOUR});48;({_COLOUR})m([^\x1b]*)\x1b\[0m")
 _STRETCHES = re.compile(rf"(?:\x1b\[38;{_COLOUR};48;{_COLOUR}m[^\x1b]*\x1b\[0m){{2,}}")
@@ -22,8 +24,8 @@ def _joined(stretches: re.Match[str]) -> str:
     for new_ink, new_paper, text in _STRETCH.findall(stretches[0]):
         if not text.strip(" "):
             new_ink = ink
-        elif (new_ink == paper or new_paper == ink) and not text.strip("▀"):
-            new_ink, new_paper, text = new_paper, new_ink, "▄" * len(text)
+        elif (new_ink == paper or new_paper == ink) and not text.strip(_QUADRANTS):
+            new_ink, new_paper, text = new_paper, new_ink, text.translate(_NEGATIVES)
         if new_ink != ink and new_paper != paper:
             parts.append(f"\x1b[38;{new_ink};48;{new_paper}m")
         elif new_ink != ink:

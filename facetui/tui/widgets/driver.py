@@ -1,4 +1,4 @@
-"""Textual's terminal driver, adapted to slow links and to terminals that answer late."""
+"""Additions to whichever driver Textual chooses, for slow links and for terminals that answer late."""
 
 import asyncio
 import codecs
@@ -6,15 +6,16 @@ import os
 import re
 import select
 import sys
+from threading import Event
 from typing import Any
 
 from textual import constants, events
 from textual.app import App
-from textual.drivers.linux_driver import LinuxDriver
+from textual.driver import Driver
 
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.compact import compact
-from facetui.tui.widgets.internals import XTermParser, unsent_characters
+from facetui.tui.widgets.internals import XTermParser
 from facetui.tui.widgets.replies import ReplyFilter
 
 # A slow link delivers Esc and the next key together, which the parser would take for Alt with that key.
@@ -22,23 +23,29 @@ from facetui.tui.widgets.replies import ReplyFilter
 _ESCAPE_KEY = re.compile(r"\x1b(?![\[\]O\\bf\x7f])")
 
 
-class TerminalDriver(LinuxDriver):
+class SlowLinkDriver(Driver):
+    """It goes before the real driver among the bases of a class."""
+
+    exit_event: Event
+    fileno: int
+
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         self._owner, self._owner_loop = app, asyncio.get_running_loop()
+        self._graphics: Graphics = getattr(app, "graphics", Graphics())
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[safe-super]
+        if self._graphics.in_tmux:
+            # Without autowrap, tmux misses text that is written over a picture, and brings the picture back.
+            self.write("\x1b[?7h")
 
     def write(self, data: str) -> None:
-        super().write(compact(data))
-
-    def unsent(self) -> int:
-        """How many characters wait for the terminal to take them."""
-        return unsent_characters(self)
+        super().write(compact(data))  # type: ignore[safe-super]
 
     def run_input_thread(self) -> None:
-        parser, replies = (
-            XTermParser(),
-            ReplyFilter(getattr(self._owner, "graphics", Graphics()).unfinished_reply),
-        )
+        """Only the driver for POSIX calls this, and only there is the terminal asked anything."""
+        parser, replies = XTermParser(), ReplyFilter(self._graphics.unfinished_reply)
         decode = codecs.getincrementaldecoder(sys.getfilesystemencoding())("replace").decode
         while not self.exit_event.is_set():
             keys = ""

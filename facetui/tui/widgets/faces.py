@@ -1,11 +1,10 @@
 """A grid of captioned faces that pages through any number."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar
 
-import numpy as np
 from rich.segment import Segment
 from rich.text import Text
 from textual import events
@@ -13,13 +12,13 @@ from textual.binding import Binding, BindingType
 from textual.geometry import NULL_OFFSET, Offset, Size
 from textual.message import Message
 
-from facetui.engine.core.arrays import Pixels
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.cells import Words, fitted, safe_lines
-from facetui.tui.widgets.surface import PictureSurface, Scene
+from facetui.tui.widgets.previews import Shown, stand_in
+from facetui.tui.widgets.surface import PictureSurface, Scene, drawn
 
-Item = tuple[Pixels | Sequence[Pixels], Words]
+Item = tuple[Shown | list[Shown], Words]
 """A picture, or a group such as a pair, and its caption."""
 
 _GAP = 2
@@ -110,19 +109,21 @@ class FaceGrid(FaceSurface):
         """The highlighted item's index; None if there are no items."""
         return self._cursor if self.count else None
 
+    @property
+    def page(self) -> range:
+        """The items in view."""
+        first = self._cursor - self._cursor % self._tiling.page
+        return range(first, min(first + self._tiling.page, self.count))
+
     def show(self, count: int, item: Callable[[int], Item], *, cursor: int = 0, empty: str = "") -> None:
         """Show `count` items, or the note `empty` if none. `item` is asked only for those in view."""
 
         @lru_cache(_REMEMBERED)
-        def fetch(index: int) -> tuple[Sequence[Pixels], list[Text]]:
-            pixels, caption = item(index)
-            return [pixels] if isinstance(pixels, np.ndarray) else pixels, safe_lines(caption)
+        def fetch(index: int) -> tuple[list[Shown], list[Text]]:
+            shown, caption = item(index)
+            return shown if isinstance(shown, list) else [shown], safe_lines(caption)
 
-        @lru_cache(_REMEMBERED)
-        def draw(index: int, box: Size, graphics: Graphics) -> list[Picture]:
-            return [Picture(pixels, graphics, *box) for pixels in fetch(index)[0]]
-
-        self.count, self._fetch, self._draw, self._empty = count, fetch, draw, empty
+        self.count, self.item, self._empty = count, fetch, empty
         self._cursor = max(min(cursor, count - 1), 0)
         self.update_scene()
         if count:
@@ -179,14 +180,15 @@ class FaceGrid(FaceSurface):
             scene.texts[Offset(0, size.height // 2)] = self._note(self._empty, size.width)
             return scene
         tiling = self._tiling = self._choose_tiling(size, graphics)
-        first = self._cursor - self._cursor % tiling.page
-        last = min(first + tiling.page, self.count)
-        for index in range(first, last):
-            row, column = divmod(index - first, tiling.across)
+        page = self.page
+        loaded = iter(self.load([each for index in page for each in self.item(index)[0]]))
+        for index in page:
+            row, column = divmod(index - page.start, tiling.across)
             corner = tiling.margin + Offset(column * (tiling.tile.width + _GAP), row * tiling.tile.height)
-            self._add_tile(scene, index, corner, graphics)
+            pictures = [drawn(next(loaded), graphics, tiling.box) for _ in self.item(index)[0]]
+            self._add_tile(scene, index, corner, pictures)
         if tiling.page < self.count and tiling.down * tiling.tile.height < size.height:
-            place = f"{first + 1:,}-{last:,} of {self.count:,}"
+            place = f"{page.start + 1:,}-{page.stop:,} of {self.count:,}"
             scene.texts[Offset(0, size.height - 1)] = self._note(place, size.width)
         return scene
 
@@ -194,15 +196,15 @@ class FaceGrid(FaceSurface):
         style = self.get_component_rich_style("faces--note")
         return fitted(Text(words, style), width, "center", self.app.console)
 
-    def _add_tile(self, scene: Scene, index: int, corner: Offset, graphics: Graphics) -> None:
+    def _add_tile(self, scene: Scene, index: int, corner: Offset, pictures: list[Picture]) -> None:
         box, tile = self._tiling.box, self._tiling.tile
-        pictures = self._draw(index, box, graphics)[: (tile.width + 1) // (box.width + 1)]
+        pictures = pictures[: (tile.width + 1) // (box.width + 1)]
         left = (tile.width + 1 - len(pictures) * (box.width + 1)) // 2
         for n, picture in enumerate(pictures):
             columns, rows = picture.size
             x = left + n * (box.width + 1) + (box.width - columns) // 2
             scene.pictures[corner + Offset(x, box.height - rows)] = picture
-        lines = self._fetch(index)[1] or [Text()]
+        lines = self.item(index)[1] or [Text()]
         for y, line in zip(range(box.height, tile.height), lines, strict=False):
             segments = fitted(line, tile.width, "center", self.app.console)
             if index == self._cursor and self.can_focus:
@@ -213,7 +215,7 @@ class FaceGrid(FaceSurface):
     def _choose_tiling(self, size: Size, graphics: Graphics) -> _Tiling:
         """The largest tiles that show every item, or else as many as the smallest would show."""
         # The first few items stand for all, so that tiles keep their size from page to page.
-        groups, captions = zip(*map(self._fetch, range(min(self.count, 8))), strict=True)
+        groups, captions = zip(*map(self.item, range(min(self.count, 8))), strict=True)
         members = max(*map(len, groups), 1)
         lines = max(*map(len, captions), 1)
         words = min(
@@ -225,7 +227,9 @@ class FaceGrid(FaceSurface):
 
         def tiling(rows: int, height: int) -> _Tiling:
             rows = max(min(rows, height - lines), 1)
-            sizes = [Picture(pixels, graphics, widest, rows).size for group in groups for pixels in group]
+            sizes = [
+                Picture(stand_in(each), graphics, widest, rows).size for group in groups for each in group
+            ]
             box = Size(max((w for w, _ in sizes), default=1), max((h for _, h in sizes), default=1))
             tile = Size(min(max(members * (box.width + 1) - 1, words), size.width), box.height + lines)
             across = (size.width + _GAP) // (tile.width + _GAP)

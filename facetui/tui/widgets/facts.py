@@ -11,12 +11,12 @@ from facetui.tui.widgets.cells import Words, safe
 class FactsView(Static):
     DEFAULT_CSS = "FactsView { height: auto; padding: 0 1; }"
 
-    _rows: Sequence[tuple[str, Words]] = ()
+    rows: Sequence[tuple[str, Words]] = ()
 
     def show(self, rows: Sequence[tuple[str, Words]]) -> None:
-        if rows == self._rows:
+        if rows == self.rows:
             return
-        self._rows, grid = rows, Table.grid(padding=(0, 1))
+        self.rows, grid = rows, Table.grid(padding=(0, 1))
         grid.add_column(style="dim", no_wrap=True)
         grid.add_column(overflow="fold")
         for label, value in rows:

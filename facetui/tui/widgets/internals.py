@@ -1,7 +1,7 @@
 """Every use of Textual's private API. Check this module when Textual's version bound moves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import RenderableType
 from textual._compositor import ChopsUpdate
@@ -11,9 +11,6 @@ from textual.driver import Driver
 from textual.geometry import Region
 from textual.screen import Screen
 from textual.widget import Widget
-
-if TYPE_CHECKING:
-    from textual.drivers.linux_driver import LinuxDriver
 
 __all__ = ["HookedApp", "XTermParser", "clear_line_cache", "unsent_characters", "visible_widgets"]
 
@@ -53,7 +50,8 @@ def clear_line_cache(widget: Widget) -> None:
     widget._styles_cache.clear()
 
 
-def unsent_characters(driver: "LinuxDriver") -> int:
+def unsent_characters(driver: Driver) -> int:
     """How many wait for the terminal to take them."""
-    waiting = driver._writer_thread._queue.queue.copy() if driver._writer_thread else ()
+    writer = getattr(driver, "_writer_thread", None)
+    waiting = writer._queue.queue.copy() if writer else ()
     return sum(len(text) for text in waiting if text)

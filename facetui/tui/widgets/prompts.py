@@ -12,14 +12,17 @@ from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.suggester import SuggestFromList
+from textual.widget import Widget
 from textual.widgets import Button, Input, Static
 
+from facetui.api.sources import require_input
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.text import plain
 from facetui.tui.widgets.completion import candidates, completed, expanded
 from facetui.tui.widgets.table import Column, RowTable
 
 Answer = TypeVar("Answer")
+Check = Callable[[str], object]
 
 
 def text_field(value: str = "", placeholder: str = "", *, selected: bool = False) -> Input:
@@ -55,44 +58,75 @@ class Dialog(ModalScreen[Answer]):
         return box
 
 
-class TextPrompt(Dialog[str | None]):
-    """One line of text, which may be empty; None if cancelled."""
+class Prompt(Dialog[str | None]):
+    """A dialog with a text field; None if cancelled.
 
+    An answer for which `check` raises FacetuiError is refused: the dialog says why, and keeps the text.
+    """
+
+    DEFAULT_CSS = "Prompt .refusal { color: $text-error; display: none; }"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss(None)", "Cancel")]
 
     def __init__(
-        self, title: str, value: str = "", *, placeholder: str = "", completions: Iterable[str] = ()
+        self, title: str, value: str = "", *, placeholder: str = "", check: Check | None = None
     ) -> None:
         super().__init__()
-        self._completions = [each for each in completions if plain(each) == each]
         self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
+        self._check, self._refusal = check, Static(classes="refusal")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        event.stop()
+        self._refusal.display = False
+
+    def offer(self, answer: str) -> None:
+        if not self.is_active:  # a second Enter may already be on its way
+            return
+        try:
+            if self._check:
+                self._check(answer)
+        except FacetuiError as error:
+            self._refusal.update(Content(plain(str(error))))
+            self._refusal.display = True
+        else:
+            self.dismiss(answer)
+
+
+class TextPrompt(Prompt):
+    """One line of text, which may be empty."""
+
+    def __init__(
+        self,
+        title: str,
+        value: str = "",
+        *,
+        placeholder: str = "",
+        check: Check | None = None,
+        completions: Iterable[str] = (),
+    ) -> None:
+        super().__init__(title, value, placeholder=placeholder, check=check)
+        self._completions = [each for each in completions if plain(each) == each]
 
     def compose(self) -> ComposeResult:
-        field = text_field(self._value, self._placeholder, selected=True)
-        field.suggester = SuggestFromList(self._completions, case_sensitive=False)
+        self.field = text_field(self._value, self._placeholder, selected=True)
+        self.field.suggester = SuggestFromList(self._completions, case_sensitive=False)
         with self.box(
             self._heading, f"{'right complete  ' if self._completions else ''}enter accept  esc cancel"
         ):
-            yield field
+            yield from (self.field, self._refusal, *self.below())
+
+    def below(self) -> list[Widget]:
+        return []
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        if self.is_active:  # a second Enter may already be on its way
-            self.dismiss(event.value.strip())
+        self.offer(event.value.strip())
 
 
-class PathPrompt(Dialog[str | None]):
-    """A path, with ~ expanded; None if cancelled. It need not exist.
+class PathPrompt(Prompt):
+    """A path, with ~ expanded. Unless it `is_output`, it must lead to something."""
 
-    A path for which `check` raises FacetuiError is refused: the dialog says why, and stays open.
-    """
-
-    DEFAULT_CSS = """
-    PathPrompt RowTable { height: 11; background: $surface; }
-    PathPrompt .refusal { color: $text-error; display: none; }
-    """
+    DEFAULT_CSS = "PathPrompt RowTable { height: 11; background: $surface; }"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss(None)", "Cancel"),
         Binding("tab", "complete", "Complete"),
         Binding("down", "cycle(1)", "Next name"),
         Binding("up,shift+tab", "cycle(-1)", "Previous name"),
@@ -104,11 +138,13 @@ class PathPrompt(Dialog[str | None]):
         value: str = "",
         *,
         placeholder: str = "",
-        check: Callable[[str], object] | None = None,
+        check: Check | None = None,
+        is_output: bool = False,
     ) -> None:
-        super().__init__()
-        self._heading, self._value, self._placeholder = title, plain(value), plain(placeholder)
-        self._check, self._refusal = check, Static(classes="refusal")
+        super().__init__(
+            title, value, placeholder=placeholder, check=check or (None if is_output else require_input)
+        )
+        self._when_unmatched = "A new name" if is_output else "No name starts like that"
         self._list = RowTable([Column("")])
         self._list.can_focus = False
         self._names: list[str] = []
@@ -130,24 +166,14 @@ class PathPrompt(Dialog[str | None]):
         self._list_names()
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        event.stop()
         if self._chosen is not None and event.value.endswith("//"):  # a slash goes into the chosen folder
             self._input.value, self._listed_for = event.value[:-1], None
         self._list_names()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        if not (self._typed.strip() and self.is_active):
-            return
-        path = expanded(self._typed)
-        try:
-            if self._check:
-                self._check(path)
-        except FacetuiError as error:
-            self._refusal.update(Content(plain(str(error))))
-            self._refusal.display = True
-        else:
-            self.dismiss(path)
+        if self._typed.strip():
+            self.offer(expanded(self._typed))
 
     def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
         event.stop()
@@ -198,7 +224,7 @@ class PathPrompt(Dialog[str | None]):
             style = "reverse" if index == chosen else "bold" if names[index].endswith("/") else ""
             return [Text(plain(names[index]), style)]
 
-        self._list.show(len(names), cells, cursor=chosen or 0, empty="No name starts like that")
+        self._list.show(len(names), cells, cursor=chosen or 0, empty=self._when_unmatched)
 
 
 class Question(Dialog[bool]):

@@ -2,7 +2,7 @@
 
 import re
 
-from facetui.render.terminal import REPLY, UNFINISHED_REPLY
+from facetui.render.queries import REPLY, UNFINISHED_REPLY
 
 
 class ReplyFilter:
@@ -13,7 +13,7 @@ class ReplyFilter:
 
     @property
     def in_doubt(self) -> bool:
-        """Whether what is held back could as well be a key: Esc, or Alt with a bracket."""
+        """Whether what is held back could as well be a key: Esc, or Alt with a character."""
         return 0 < len(self._held) <= 2
 
     def feed(self, text: str) -> str:

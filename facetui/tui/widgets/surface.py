@@ -1,15 +1,16 @@
 """The base of every widget that shows pictures.
 
-Textual knows nothing of sixel. So a surface leaves a picture's cells blank, and once a frame has been written
-`GraphicsApp` asks for the pictures that the frame has wiped. A picture that is cut off or covered, or that
-keeps changing under a held key, is drawn in half blocks instead, which Textual can clip and blend.
+Where the terminal has pixels, a surface leaves a picture's cells blank, and `GraphicsApp` asks for its
+pictures once a frame has been written. One that is cut off or covered, or that keeps changing under a held
+key, is drawn in block characters instead, which Textual can clip and blend.
 """
 
-import os
 from collections.abc import Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 from rich.segment import Segment
 from textual.app import App
@@ -17,21 +18,45 @@ from textual.geometry import Offset, Region, Size
 from textual.strip import Strip
 from textual.timer import Timer
 
+from facetui.engine.core.arrays import Pixels
 from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
-from facetui.tui.widgets.app import SixelSource
+from facetui.tui.widgets.app import GraphicsApp, PixelSource
 from facetui.tui.widgets.internals import clear_line_cache, visible_widgets
+from facetui.tui.widgets.overlay import Placed, sixel_groups
+from facetui.tui.widgets.previews import Shown, deferred
 
 SETTLE = 0.15
-"""Seconds that pictures must stay the same before they are worth sending in sixel again."""
+"""Seconds that pictures must stay the same before they are worth sending as pixels again."""
 
-# tmux remembers only some ten pictures, and forgets the others when it next redraws.
-_MOST_SIXELS_IN_TMUX = 6
+_MOST_SIXELS_IN_TMUX = 7  # of one surface; tmux remembers nine in all
+_LOOK_AGAIN = 0.1  # seconds between looks for pictures that are being read
 
 
 def graphics_of(app: App[Any]) -> Graphics:
     """The app's `graphics`, against the background of its theme rather than the terminal's."""
     return replace(getattr(app, "graphics", Graphics()), light=not app.current_theme.dark)
+
+
+def drawn(pixels: Pixels, graphics: Graphics, box: Size) -> Picture:
+    """The same array gives the same picture, which is then neither encoded nor sent again."""
+    return _drawn(_ByIdentity(pixels), graphics, box)
+
+
+class _ByIdentity:
+    def __init__(self, pixels: Pixels) -> None:
+        self.pixels = pixels
+
+    def __hash__(self) -> int:
+        return id(self.pixels)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _ByIdentity) and other.pixels is self.pixels
+
+
+@lru_cache(maxsize=256)
+def _drawn(key: _ByIdentity, graphics: Graphics, box: Size) -> Picture:
+    return Picture(key.pixels, graphics, *box)
 
 
 @dataclass(frozen=True)
@@ -42,7 +67,7 @@ class Scene:
     texts: dict[Offset, list[Segment]] = field(default_factory=dict)
 
 
-class PictureSurface(SixelSource):
+class PictureSurface(PixelSource):
     """A subclass says where things go in `compose_scene`, and calls `update_scene` when that changes."""
 
     ALLOW_SELECT = False
@@ -52,13 +77,30 @@ class PictureSurface(SixelSource):
         self.auto_links = False
         self._scene = Scene()
         self._scene_for: tuple[Size, Graphics] | None = None
-        self._in_sixel: set[Offset] = set()
+        self._in_pixels: set[Offset] = set()
         self._needs_whole_frame = False
         self._changed_at = -SETTLE
         self._settling: Timer | None = None
+        self._was_as_seen = False
+        self._awaited: set[Future[Pixels]] = set()
+        self._looking: Timer | None = None
+
+    @property
+    def graphics_app(self) -> GraphicsApp:
+        return cast(GraphicsApp, self.app)
 
     def compose_scene(self, size: Size, graphics: Graphics) -> Scene:
         raise NotImplementedError
+
+    def load(self, shown: Sequence[Shown]) -> list[Pixels]:
+        """Call once for a scene. Those that are slow to read have stand-ins, until it is composed again."""
+        app, before = self.graphics_app, self._awaited
+        pixels, self._awaited = app.previews.get([deferred(each, app.as_seen) for each in shown])
+        for unwanted in before - self._awaited:
+            unwanted.cancel()
+        if self._awaited and self._looking is None:
+            self._looking = self.set_interval(_LOOK_AGAIN, self._take_arrivals)
+        return pixels
 
     def update_scene(self, *, only_text: bool = False) -> None:
         """Compose the scene again. With `only_text`, just the lines whose text has changed are repainted."""
@@ -78,13 +120,13 @@ class PictureSurface(SixelSource):
 
     def render_lines(self, crop: Region) -> list[Strip]:
         wanted = self.size, graphics_of(self.app)
-        fresh = wanted != self._scene_for
+        fresh = wanted != self._scene_for or self._was_as_seen != self.graphics_app.as_seen
         if fresh:
-            before = self._scene.pictures
+            before, self._was_as_seen = self._scene.pictures, self.graphics_app.as_seen
             self._scene_for, self._scene = wanted, self.compose_scene(*wanted)
-            if wanted[1].mode == "sixel" and before != self._scene.pictures:
+            if wanted[1].has_pixels and before != self._scene.pictures:
                 self._note_change()
-        if self._choose_sixels() or fresh:
+        if self._choose_pixels() or fresh:
             clear_line_cache(self)
             self._needs_whole_frame = True
         self._style = self.rich_style  # too slow to work out for every line
@@ -95,47 +137,56 @@ class PictureSurface(SixelSource):
         pieces += [
             (at.x, picture.lines[y - at.y])
             for at, picture in self._scene.pictures.items()
-            if at not in self._in_sixel and 0 <= y - at.y < picture.size[1]
+            if at not in self._in_pixels and 0 <= y - at.y < picture.size[1]
         ]
         style = self._style
         line, column = [], 0
         for x, segments in sorted(pieces, key=lambda piece: piece[0]):
             line.append(Segment(" " * (x - column), style))
-            # Half blocks bring both their colours, and are too many to restyle for nothing.
+            # Blocks bring both their colours, and are too many to restyle for nothing.
             line += [s if s.style and s.style.bgcolor else Segment(s.text, style + s.style) for s in segments]
             column = x + Segment.get_line_length(segments)
         return Strip(line, column).adjust_cell_length(self.size.width, style)
 
-    def sixels(self, painted: Sequence[Region]) -> str:
+    def placed(self, painted: Sequence[Region]) -> list[Placed]:
         # The frame that brings a toast, say, paints only the toast's part of the picture under it.
         whole = self.screen.find_widget(self).visible_region
         in_part = sum(whole.intersection(region).area for region in painted) < whole.area
-        if self._choose_sixels() or (self._needs_whole_frame and in_part):
+        if self._choose_pixels() or (self._needs_whole_frame and in_part):
             self.refresh()
-            return ""
+            return []
         self._needs_whole_frame = False
-        output = []
-        for at in sorted(self._in_sixel):
+        placed = []
+        for at in self._in_pixels:
             region = self._on_screen(at)
             # Textual may start a line's repaint as far left as the widget's edge.
             exposed = Region.from_corners(region.x, region.y, self.region.right, region.bottom)
-            if any(map(exposed.overlaps, painted)):
-                output.append(f"\x1b[{region.y + 1};{region.x + 1}H{self._scene.pictures[at].sixel}")
-        return "".join(output)
+            placed.append(
+                Placed(region.offset, self._scene.pictures[at], any(map(exposed.overlaps, painted)))
+            )
+        return placed
+
+    def _take_arrivals(self) -> None:
+        if any(future.done() for future in self._awaited):
+            self._awaited = {future for future in self._awaited if not future.done()}
+            self.update_scene()
+        if self._looking and not self._awaited:
+            self._looking.stop()
+            self._looking = None
 
     def _on_screen(self, at: Offset) -> Region:
         return Region(*(self.content_region.offset + at), *self._scene.pictures[at].size)
 
-    def _choose_sixels(self) -> bool:
-        """Settle which pictures are in sixel; true if that is a change."""
-        before, self._in_sixel = self._in_sixel, self._in_plain_view() if self._may_use_sixel() else set()
-        return before != self._in_sixel
+    def _choose_pixels(self) -> bool:
+        """Settle which pictures are drawn as pixels; true if that is a change."""
+        before, self._in_pixels = self._in_pixels, self._in_plain_view() if self._may_use_pixels() else set()
+        return before != self._in_pixels
 
-    def _may_use_sixel(self) -> bool:
-        if "TMUX" in os.environ and len(self._scene.pictures) > _MOST_SIXELS_IN_TMUX:
+    def _may_use_pixels(self) -> bool:
+        graphics = graphics_of(self.app)
+        if not graphics.has_pixels or not self.screen.is_active or self.app.is_headless or self._settling:
             return False
-        sixel = graphics_of(self.app).mode == "sixel"
-        return sixel and self.screen.is_active and not self.app.is_headless and self._settling is None
+        return not graphics.in_tmux or len(sixel_groups(self._scene.pictures.items())) <= _MOST_SIXELS_IN_TMUX
 
     def _in_plain_view(self) -> set[Offset]:
         covers: list[Region] = []

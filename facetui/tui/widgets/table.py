@@ -101,7 +101,7 @@ class RowTable(ScrollView, can_focus=True):
         self.filter_text = ""
         self.rows: Sequence[int] = ()
         """The indices that pass the filter."""
-        self._cells: Callable[[int], Sequence[Words]] = lambda _: ()
+        self.cells: Callable[[int], Sequence[Words]] = lambda _: ()
         self._searchable: list[str] = []
         self._empty = ""
         self._is_counted = False  # the lower border says what the filter kept
@@ -125,7 +125,7 @@ class RowTable(ScrollView, can_focus=True):
         empty: str = "",
     ) -> None:
         """Show `count` rows, or the note `empty` if none. The filter stays in force."""
-        self.count, self._cells, self._empty, self._searchable = count, cells, empty, []
+        self.count, self.cells, self._empty, self._searchable = count, cells, empty, []
         self.columns = self.columns if columns is None else columns
         self._needs = []
         self._select_rows(min(cursor, count - 1))
@@ -192,7 +192,7 @@ class RowTable(ScrollView, can_focus=True):
             style = self.get_component_rich_style("row-table--header")
             segments = self._segments([column.title for column in self.columns])
         elif line < len(self.rows):
-            segments = self._segments(self._cells(self.rows[line]))
+            segments = self._segments(self.cells(self.rows[line]))
             if line == self._line and self.can_focus:
                 style = self.get_component_rich_style("row-table--cursor")
                 if self.has_focus:  # a cell's own colour might not read on the cursor's
@@ -222,7 +222,7 @@ class RowTable(ScrollView, can_focus=True):
         self.rows = range(self.count)
         if words := self.filter_text.casefold().split():
             if not self._searchable:
-                self._searchable = [" ".join(map(str, self._cells(row))).casefold() for row in self.rows]
+                self._searchable = [" ".join(map(str, self.cells(row))).casefold() for row in self.rows]
             for word in words:
                 self.rows = [row for row in self.rows if word in self._searchable[row]]
         if words or self._is_counted:
@@ -243,7 +243,7 @@ class RowTable(ScrollView, can_focus=True):
             self._needs = [safe(column.title).cell_len for column in self.columns]
             measured += [*self.rows[:_SAMPLE], *self.rows[-1:]]
         for row in measured:
-            for n, cell in enumerate(self._cells(row)[: len(self._needs)]):
+            for n, cell in enumerate(self.cells(row)[: len(self._needs)]):
                 self._needs[n] = max(self._needs[n], safe(cell).cell_len)
         widths = [column.width or need for column, need in zip(self.columns, self._needs, strict=True)]
         yielding = [n for n, column in enumerate(self.columns) if column.align == "left" and not column.width]

@@ -1,5 +1,4 @@
 import errno
-import fcntl
 import gzip
 import io
 import os
@@ -187,7 +186,7 @@ def test_a_file_system_without_locks_is_named_as_the_cause(tmp_path, monkeypatch
         raise OSError(errno.ENOLCK, os.strerror(errno.ENOLCK))
 
     write(tmp_path / "m")
-    monkeypatch.setattr(fcntl, "flock", refuse)
+    monkeypatch.setattr("portalocker.portalocker.LOCKER", refuse)
     with pytest.raises(FacetuiError, match="gives no locks"), locked(tmp_path / "m"):
         pass
 

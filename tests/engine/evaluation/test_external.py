@@ -101,7 +101,7 @@ def test_exported_scores_give_the_same_figures(tmp_path):
     for key in ("rank1", "rank5", "eer", "auc", "hits_at_strangers_0.1", "precision", "strangers_let_in"):
         assert theirs.figures[key] == ours.figures[key]
     assert theirs.intervals["eer"] == pytest.approx(ours.intervals["eer"])
-    assert theirs.catalogue.face(0).shape == (112, 92)
+    assert theirs.catalogue.face(0).portrait().shape == (112, 92)
 
 
 def test_thresholds_are_reported_as_scores(tmp_path):

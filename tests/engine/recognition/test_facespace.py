@@ -125,5 +125,6 @@ def test_rounding_is_not_a_component(many):
 @pytest.mark.parametrize("count", [100, 1600])
 def test_work_that_cannot_fit_names_the_option_to_change(monkeypatch, many, count):
     monkeypatch.setattr(limits, "memory_available", lambda: 1_000_000)
+    monkeypatch.setattr(limits, "SURELY_FITS", 0)
     with pytest.raises(FacetuiError, match="smaller --size or --components"):
         fit_face_space(many[:count], Recipe())

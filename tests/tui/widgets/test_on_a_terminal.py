@@ -20,7 +20,7 @@ from PIL import Image
 from textual.containers import Horizontal
 from textual.widgets import Static
 
-from facetui.render import terminal
+from facetui.render import queries, terminal
 from facetui.tui.widgets import surface
 from facetui.tui.widgets.app import GraphicsApp
 from facetui.tui.widgets.faces import FaceGrid
@@ -29,6 +29,7 @@ from facetui.tui.widgets.prompts import Question
 
 FACES = Path(__file__).parents[3] / "sample_data" / "faces"
 SIXEL = re.compile(rb'\x1bP[\d;]*q"1;1;(\d+);(\d+)[^\x1b]*\x1b\\')
+KITTY = re.compile(rb"\x1b_G[^\x1b]*\x1b\\")
 PIXELS = "§"
 
 
@@ -90,7 +91,7 @@ class Terminal:
             return False
         data = os.read(self.fd, 1 << 16)
         self.received += data
-        self.pending += data
+        self.pending = KITTY.sub(b"", self.pending + data)
         while found := SIXEL.search(self.pending):
             self.stream.feed(self.pending[: found.start()])
             left, top = self.screen.cursor.x, self.screen.cursor.y
@@ -98,7 +99,7 @@ class Terminal:
                 for x in range(left, left + int(found[1]) // 10):
                     self.screen.buffer[y][x] = self.screen.default_char._replace(data=PIXELS)
             self.pending = self.pending[found.end() :]
-        cut = found.start() if (found := re.search(rb"\x1b(P|\Z)", self.pending)) else len(self.pending)
+        cut = found.start() if (found := re.search(rb"\x1b([P_]|\Z)", self.pending)) else len(self.pending)
         self.stream.feed(self.pending[:cut])
         self.pending = self.pending[cut:]
         return True
@@ -186,6 +187,32 @@ def test_a_stalled_terminal_gets_the_newest_frame_and_not_every_one(start):
     assert len(set(re.findall(rb"probe \d+", tty.received))) < 8
 
 
+def on_kitty(output):
+    """The numbers of the pictures that it leaves on the screen."""
+    numbers = set()
+    for action, number in re.findall(rb"\x1b_Ga=([Td]),[^;\x1b]*?\bi=(\d+)", output):
+        (numbers.add if action == b"T" else numbers.remove)(number)
+    return numbers
+
+
+def test_kitty_pictures_are_sent_once_and_deleted_when_they_go(start):
+    tty = start("kitty")
+    for key, shown, count in [
+        (b"a", "keys:a.", 7),
+        (b"n", "probe 2.", 7),
+        (b"d", "sure?", 0),
+        (b"\x1b", "keys:", 7),
+    ]:
+        before = len(tty.received)
+        os.write(tty.fd, key)
+        tty.until(lambda text: shown in text and len(on_kitty(tty.received)) == count)  # noqa: B023
+        assert (b"\x1b_G" in tty.received[before:]) == (key != b"a")
+
+
+def test_under_tmux_autowrap_stays_on(start):
+    assert re.findall(rb"\x1b\[\?7[hl]", start("sixel", TMUX="yes").received)[-1].endswith(b"h")
+
+
 def test_late_replies_are_not_key_presses(start):
     tty = start("auto")
     os.write(tty.fd, b"a\x1b[6;20;10t\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[?62;")
@@ -209,5 +236,5 @@ def test_a_hang_up_ends_the_app(start):
 
 
 if __name__ == "__main__":
-    terminal.PATIENCE, surface.SETTLE = 0.05, float(sys.argv[2])
+    queries.PATIENCE, surface.SETTLE = 0.05, float(sys.argv[2])
     Probes(terminal.choose_graphics(sys.argv[1])).run()

@@ -7,7 +7,8 @@ from facetui.tui.widgets.ascii import AsciiFilter
 from facetui.tui.widgets.compact import compact
 from facetui.tui.widgets.replies import ReplyFilter
 
-REPLIES = "\x1b[6;20;10t\x1b]11;rgb:0000/1c1c/ffff\x1b\\\x1b]11;rgb:00/00/00\x07\x1b[?62;4;22c"
+REPLIES = "\x1b[6;20;10t\x1b]11;rgb:0000/1c1c/ffff\x1b\\\x1b]11;rgb:00/00/00\x07"
+REPLIES += "\x1bP>|kitty(0.26.5)\x1b\\\x1b[?1;0;16S\x1b[?62;4;22c"
 
 
 def test_replies_vanish_and_keys_stay_wherever_the_input_is_cut():

@@ -143,7 +143,9 @@ async def test_a_path_is_completed(tmp_path, monkeypatch, start, keys, path):
     for file in "faces_a/ann.png", "odd\x1b[b].png":
         (tmp_path / file).touch()
     monkeypatch.setenv("HOME", str(tmp_path))
-    assert await answer(PathPrompt("Open", f"~/{start}"), *keys.split(), "enter") == [f"{tmp_path}/{path}"]
+    assert await answer(PathPrompt("Save", f"~/{start}", is_output=True), *keys.split(), "enter") == [
+        f"{tmp_path}/{path}"
+    ]
 
 
 async def test_prompts_answer_or_cancel():
