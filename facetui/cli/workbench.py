@@ -78,4 +78,5 @@ def _favour_key_presses() -> None:
     """Shorten the waits between a key and its repaint. Textual reads its setting as it is imported."""
     os.environ.setdefault("TEXTUAL_FPS", "250")  # a key makes two frames; none is drawn unasked
     sys.setswitchinterval(0.001)  # a working thread hands over this soon
-    gc.set_threshold(20_000)  # a frame makes thousands of objects, and a full collection takes a frame's time
+    # A frame makes thousands of objects, and a full collection takes the time of several.
+    gc.set_threshold(20_000, 2, 100)

@@ -65,6 +65,13 @@ class Picture:
         """The same in kitty's protocol. By its `number` it can be deleted."""
         return kitty.draw(self._png, *self.size, number)
 
+    def prepare(self) -> None:
+        """Do the slow part of drawing it now."""
+        if self.graphics.mode == "kitty":
+            _ = self._png
+        else:
+            _ = self.sixel if self.graphics.mode == "sixel" else self.lines
+
     def sixel_pixels(self) -> Pixels:
         """At the size that it has on the screen."""
         (columns, rows), (cell_width, cell_height) = self.size, self.graphics.cell
@@ -89,7 +96,9 @@ class Picture:
     def _plainest(self) -> Pixels:
         """The pixels, as greys if they have no colour."""
         pixels = self.pixels if self.pixels.size else np.zeros((1, 1), np.uint8)
-        return pixels[..., 0] if pixels.ndim == 3 and (pixels[..., 1:] == pixels[..., :1]).all() else pixels
+        if pixels.ndim == 2 or not all(np.array_equal(pixels[..., 0], pixels[..., n]) for n in (1, 2)):
+            return pixels
+        return pixels[..., 0]
 
     def _resized(self, width: int, height: int) -> Image.Image:
         pixels = self._plainest

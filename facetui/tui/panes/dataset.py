@@ -184,19 +184,26 @@ class DatasetPane(Pane):
         if self.state.data:
             title, count, item = self._faces()
             titled(self.grid, title).show(count, item, empty=title if self.problems.has_focus else "")
+            if not self.problems.has_focus and self.people.cursor is not None:
+                self.grid.expect(*self._faces_of(self.people.cursor + 1)[1:])
 
     def _faces(self) -> tuple[str, int, Callable[[int], Item]]:
         if self.problems.has_focus and self.problems.cursor is not None:
             problem = self._found[self.problems.cursor]
             return problem.reason, len(problem.faces), lambda n: problem.faces[n]()
-        catalogue, roles, person = self._catalogue, self._roles, self.people.cursor
+        return self._faces_of(self.people.cursor)
+
+    def _faces_of(self, person: int | None) -> tuple[str, int, Callable[[int], Item]]:
+        catalogue, roles = self._catalogue, self._roles
         pictures = np.flatnonzero(catalogue.labels == person)
 
         def item(n: int) -> Item:
             name = path_text(without_start(file_name(catalogue.images[pictures[n]]), _CAPTION))
             return faces_of(catalogue, [pictures[n]], toned(*_ROLES[roles[pictures[n]]]), name)
 
-        title = "" if person is None else f"{catalogue.people[person]}: {counted(len(pictures), 'picture')}"
+        title = (
+            f"{catalogue.person(pictures[0])}: {counted(len(pictures), 'picture')}" if len(pictures) else ""
+        )
         return title, len(pictures), item
 
     def _facts(self, state: State, data: OpenDataset) -> list[tuple[str, str]]:

@@ -316,6 +316,11 @@ class RecognizePane(Pane):
         self.verdict.update(lines(_bold(case), case.evidence), layout=False)
         self._show_probe(case, self._rebuilt(case))
         self.matches.show(len(case.candidates), lambda n: _candidate(case.candidates[n]))
+        if (following := (self.table.cursor or 0) + 1) < len(self._rows):
+            upcoming = self._probes.case(int(self._rows[following]), top)
+            self.matches.expect(len(upcoming.candidates), lambda n: _candidate(upcoming.candidates[n]))
+            faces = [upcoming.face, upcoming.truth and upcoming.truth.face]
+            self.probe.expect(len(faces), lambda n: _item(faces[n]))
 
     def _show_probe(self, case: Case, beside: Item | None, explained: str | None = None) -> None:
         self._explained = explained

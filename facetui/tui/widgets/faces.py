@@ -42,6 +42,10 @@ class _Tiling:
         return self.across * self.down
 
 
+def _group(item: Item) -> list[Shown]:
+    return item[0] if isinstance(item[0], list) else [item[0]]
+
+
 class FaceSurface(PictureSurface, can_focus=True):
     """The look of faces with a cursor among them."""
 
@@ -120,8 +124,7 @@ class FaceGrid(FaceSurface):
 
         @lru_cache(_REMEMBERED)
         def fetch(index: int) -> tuple[list[Shown], list[Text]]:
-            shown, caption = item(index)
-            return shown if isinstance(shown, list) else [shown], safe_lines(caption)
+            return _group(fetched := item(index)), safe_lines(fetched[1])
 
         self.count, self.item, self._empty = count, fetch, empty
         self._cursor = max(min(cursor, count - 1), 0)
@@ -129,11 +132,21 @@ class FaceGrid(FaceSurface):
         if count:
             self.post_message(self.Highlighted(self, self._cursor))
 
+    def expect(self, count: int, item: Callable[[int], Item]) -> None:
+        """Say what `show` is likely to be given next, so that its first page is ready by then."""
+
+        def upcoming() -> list[Shown]:
+            return [each for index in range(min(count, self._tiling.page)) for each in _group(item(index))]
+
+        self.prepare(upcoming, lambda: self._tiling.box)
+
     def move_cursor(self, index: int) -> None:
         """Highlight the item at `index`, or the nearest there is."""
         before, self._cursor = self._cursor, max(min(index, self.count - 1), 0)
         if self._cursor != before:
-            self.update_scene(only_text=before // self._tiling.page == self._cursor // self._tiling.page)
+            self.update_scene(only_text=before in self.page)
+            rest, item = self.page.stop, self.item
+            self.expect(self.count - rest, lambda index: (item(rest + index)[0], ""))
             self.post_message(self.Highlighted(self, self._cursor))
 
     def action_step(self, items: int) -> None:

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -66,6 +66,13 @@ class Previews:
                 each = each.meanwhile if future in pending or future.exception() else future.result()
             pixels.append(each)
         return pixels, pending
+
+    def ahead(self, wanted: Pixels | Deferred, then: Callable[[Pixels], None]) -> list[Future[Any]]:
+        """Read a picture that is not needed yet, and call `then` with it in the background."""
+        if not isinstance(wanted, Deferred):
+            return [self._pool.submit(then, wanted)]
+        reading = self._request(wanted)
+        return [reading, self._pool.submit(lambda: then(reading.result()))]
 
     @property
     def is_busy(self) -> bool:

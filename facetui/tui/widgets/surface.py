@@ -5,7 +5,7 @@ pictures once a frame has been written. One that is cut off or covered, or that 
 key, is drawn in block characters instead, which Textual can clip and blend.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -30,6 +30,7 @@ SETTLE = 0.15
 """Seconds that pictures must stay the same before they are worth sending as pixels again."""
 
 _MOST_SIXELS_IN_TMUX = 7  # of one surface; tmux remembers nine in all
+_REST = 0.06  # seconds, within which a key's own frame is out
 _LOOK_AGAIN = 0.1  # seconds between looks for pictures that are being read
 
 
@@ -84,6 +85,8 @@ class PictureSurface(PixelSource):
         self._was_as_seen = False
         self._awaited: set[Future[Pixels]] = set()
         self._looking: Timer | None = None
+        self._ahead: list[Future[Any]] = []
+        self._preparing: Timer | None = None
 
     @property
     def graphics_app(self) -> GraphicsApp:
@@ -96,11 +99,26 @@ class PictureSurface(PixelSource):
         """Call once for a scene. Those that are slow to read have stand-ins, until it is composed again."""
         app, before = self.graphics_app, self._awaited
         pixels, self._awaited = app.previews.get([deferred(each, app.as_seen) for each in shown])
-        for unwanted in before - self._awaited:
+        for unwanted in {*before, *self._ahead} - self._awaited:
             unwanted.cancel()
+        self._ahead = []
         if self._awaited and self._looking is None:
             self._looking = self.set_interval(_LOOK_AGAIN, self._take_arrivals)
         return pixels
+
+    def prepare(self, upcoming: Callable[[], Sequence[Shown]], box: Callable[[], Size]) -> None:
+        """Once the keys rest, read and encode what the next one is likely to show, in boxes of that size."""
+
+        def start() -> None:
+            app, graphics, size = self.graphics_app, graphics_of(self.app), box()
+            for each in upcoming():
+                self._ahead += app.previews.ahead(
+                    deferred(each, app.as_seen), lambda pixels: drawn(pixels, graphics, size).prepare()
+                )
+
+        if self._preparing:
+            self._preparing.stop()
+        self._preparing = self.set_timer(_REST, start)
 
     def update_scene(self, *, only_text: bool = False) -> None:
         """Compose the scene again. With `only_text`, just the lines whose text has changed are repainted."""

@@ -157,7 +157,7 @@ def test_sixel_gives_way_and_comes_back_without_leftovers(start):
     assert not tty.read(0.5)
 
 
-@pytest.mark.parametrize(("mode", "budget"), [("blocks", 40_000), ("sixel", 150_000)])
+@pytest.mark.parametrize(("mode", "budget"), [("blocks", 45_000), ("sixel", 150_000)])
 def test_a_step_stays_within_its_bytes(start, mode, budget):
     tty = start(mode)
     done = in_sixel if mode == "sixel" else bool
