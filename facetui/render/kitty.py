@@ -12,7 +12,7 @@ from facetui.engine.core.arrays import Pixels
 from facetui.render.palette import quantised
 
 _CHUNK = 4096  # characters of one command's data, at most
-_GREYS, _COLOURS = 64, 256
+_GREYS, _COLOURS = 64, 192
 
 
 def encode(pixels: Pixels) -> str:

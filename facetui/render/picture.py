@@ -22,8 +22,10 @@ Lines = list[list[Segment]]
 _RAMP = " .:-=+*#%@"
 _LARGEST_SIXEL = 1000  # pixels a side; xterm cuts off the rest
 _SIXEL_BYTES, _SIXEL_BYTES_A_CELL = 4000, 40  # a screen of grey faces is then some 130 kB
+# In sixel each colour costs bytes, and a larger picture needs more of them.
+_FEWEST_COLOURS, _MOST_COLOURS, _PIXELS_A_COLOUR = 96, 255, 1000
 _GAP = 2
-_WIDEST_CAPTION = 24
+WIDEST_CAPTION = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,7 +162,9 @@ def _encoded(run: Run) -> str:
         pixels[:, left : left + part.shape[1]] = np.atleast_3d(part)
         painted[left : left + part.shape[1]] = True
     budget = sum(_SIXEL_BYTES + _SIXEL_BYTES_A_CELL * each.size[0] * each.size[1] for _, each in run)
-    colours = min(128 if run[1:] else 96, first.graphics.registers)
+    colours = min(
+        max(pixels[..., 0].size // _PIXELS_A_COLOUR, _FEWEST_COLOURS), _MOST_COLOURS, first.graphics.registers
+    )
     return sixel.encode(pixels if channels == 3 else pixels[..., 0], budget, colours, painted)
 
 
@@ -181,7 +185,7 @@ class Strip:
         ]
         captions = [caption for _, caption in self.items]
         longest = max(Measurement.get(console, options, caption).maximum for caption in captions)
-        width = max(min(longest, _WIDEST_CAPTION, options.max_width), *(p.size[0] for p in pictures))
+        width = max(min(longest, WIDEST_CAPTION, options.max_width), *(p.size[0] for p in pictures))
         room = options.max_width - self.graphics.has_pixels  # the cursor sticks in the last column
         across = max((room + _GAP) // (width + _GAP), 1)
         narrow = options.update(width=width, height=None, overflow="fold", no_wrap=False)

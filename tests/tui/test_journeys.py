@@ -58,7 +58,7 @@ async def test_a_whole_experiment_needs_only_keys(workbench, faces, tmp_path):
         assert [len(facetui.load(name).gallery.faces) for name in ("all.model", "split.model")] == [60, 12]
         await user.press("e")
         await user.answer("report.html")
-        report = (tmp_path / "report.html").read_text()
+        report = (tmp_path / "report.html").read_text("utf-8")
         assert "ssd" in report and "eigenfaces" in report and TUNED in report
 
 
@@ -204,7 +204,7 @@ async def test_finished_runs_come_back_without_names_or_faces(workbench, faces, 
         kept = {run.label: run.figures for run in user.state.runs}
     files = list(state_home.rglob("*.json"))
     assert len(files) == 3 and {stat.S_IMODE(file.stat().st_mode) for file in files} == {0o600}
-    assert not any("Secret" in json.dumps(json.loads(file.read_text())) for file in files)
+    assert not any("Secret" in json.dumps(json.loads(file.read_text("utf-8"))) for file in files)
     files[0].with_name("run-damaged.json").write_text('{"recipe": 3}')
 
     async with workbench(faces, recipe=Recipe(method="ssd", size="8x8"), size=(120, 30), **HARD) as user:

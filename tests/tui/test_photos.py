@@ -64,8 +64,8 @@ async def test_no_key_waits_for_a_slow_photo(workbench, photos, monkeypatch):
     async with workbench(photos, recipe=QUICK) as user:
         may_finish, portrait = threading.Event(), LocatedFace.portrait
         monkeypatch.setattr(LocatedFace, "portrait", lambda face: may_finish.wait(20) and portrait(face))
-        await user.press("down", wait=False)
-        await user.until("Name_2: 4")
+        await user.press("G", wait=False)
+        await user.until("Name_4: 4")
         assert [each.ndim for each in in_view(user)] == [2] * 4
         may_finish.set()
         await user.wait()

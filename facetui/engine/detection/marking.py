@@ -9,6 +9,7 @@ from facetui.engine.core.arrays import Floats, Pixels
 
 GREEN = (100, 255, 100)
 _LINES_ACROSS = 250  # a line this thick still shows when the picture is shrunk to a terminal
+_BARE_LINES_ACROSS = 110  # bare boxes are for thumbnails, which are shrunk further
 _LETTERS_ACROSS = 45
 _LEAST_LETTER = 10
 
@@ -22,7 +23,9 @@ def mark(image: Image.Image, boxes: Floats, names: Sequence[str] | None) -> Pixe
     draw, side = ImageDraw.Draw(canvas), max(image.size)
     rounded = np.rint(boxes).astype(int).tolist()
     for x, y, width, height in rounded:
-        line = max(min(round(side / _LINES_ACROSS), width // 10), 1)
+        line = max(
+            min(round(side / (_BARE_LINES_ACROSS if names is None else _LINES_ACROSS)), width // 10), 1
+        )
         draw.rectangle((x, y, x + max(width - 1, 0), y + max(height - 1, 0)), outline=GREEN, width=line)
     for number, ((x, y, width, _), name) in enumerate(zip(rounded, names or (), strict=False), 1):
         # The font that Pillow carries has few letters beyond ASCII; the number still leads to the name.

@@ -67,7 +67,8 @@ class TestProbes:
             kinds.append(("refused", found.refused, "doubt"))
         if found.has_verdicts and not found.enrolled.all():
             kinds.append(("strangers let in", found.let_in, "bad"))
-        return [(f"{np.count_nonzero(flags[rows]):,} {name}", tone) for name, flags, tone in kinds]
+        counted = [(np.count_nonzero(flags[rows]), name, tone) for name, flags, tone in kinds]
+        return [(f"{count:,} {name}", tone if count else "") for count, name, tone in counted]
 
     def case(self, row: int, top: int) -> Case:
         found, catalogue, sign = self.found, self.result.catalogue, self.result.trials.sign
