@@ -14,7 +14,6 @@ from facetui.engine.core.files import StrPath
 from facetui.engine.data.dataset import Dataset, InMemory, Skipped, open_dataset
 from facetui.engine.data.images import from_pillow
 from facetui.engine.data.names import person_name
-from facetui.engine.data.pair_sets import require_not_pairs
 from facetui.engine.data.samples import Source
 from facetui.engine.data.stacks import channels_last, pictures_in
 from facetui.engine.recognition.loading import nothing_readable
@@ -107,6 +106,8 @@ def labelled(pictures: Pictures, names: Names | None, person: str | None) -> Dat
         raise FacetuiError("pictures that are not a folder or a list file need `names`, one for each")
     path: StrPath = pictures
     if person is None:
+        from facetui.engine.data.pair_sets import require_not_pairs
+
         require_not_pairs(path)
     return open_dataset(path, person=person)
 

@@ -90,7 +90,9 @@ class Printed:
         together = max(map(len, groups))
         if not self.graphics.has_pixels:  # characters are coarse, so take more where a group still fits
             rows = max(rows, min(3 * rows // 2, (width // together - 2) // 2))
-        words = max((cell_len(line) for group in groups for face in group for line in face.caption), default=0)
+        words = max(
+            (cell_len(line) for group in groups for face in group for line in face.caption), default=0
+        )
         across = max(width // (together * (max(2 * rows, min(words, WIDEST_CAPTION)) + 2)), 1)
         for start in range(0, len(groups), across):
             faces = [face for group in groups[start : start + across] for face in group]

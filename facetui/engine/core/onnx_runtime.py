@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from facetui.engine.core.errors import FacetuiError, MissingExtraError
+from facetui.engine.core.graph_cache import cached_graph
 from facetui.engine.core.onnx_graph import Graph
 from facetui.engine.core.onnx_rewrites import expand_prelus, fold_weights
 from facetui.engine.core.parallel import forbid_forking
@@ -39,38 +41,36 @@ def read_graph(path: Path) -> Graph:
 class Session:
     """A network with one input. A call runs on the caller's thread alone, so call it from one for each core.
 
-    `prepare` may edit the graph before it is opened.
+    `prepare` may edit the graph before it is opened. With `weights_sha256`, the file is known to have that
+    hash and `prepare` to depend on nothing else, so the result is cached.
     """
 
     def __init__(
-        self, path: Path, provider: str = "cpu", prepare: Callable[[Graph], None] | None = None
+        self,
+        path: Path,
+        provider: str = "cpu",
+        prepare: Callable[[Graph], None] | None = None,
+        weights_sha256: str | None = None,
     ) -> None:
         self.path = path
-        runtime = require_runtime()
-        forbid_forking()
-        if provider not in PROVIDERS:
-            raise FacetuiError(f"there is no provider {provider!r}; choose from {', '.join(PROVIDERS)}")
-        if PROVIDERS[provider] not in runtime.get_available_providers():
-            raise _unavailable(provider)
-        graph = read_graph(path)
-        if len(graph.inputs) != 1:
-            names = ", ".join(each.name for each in graph.inputs) or "none"
-            raise FacetuiError(f"cannot use {path}: it must have one input, the picture, but has {names}")
+        runtime = require_runtime(provider)
         options = runtime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = _FATAL_ONLY
         options.add_session_config_entry(
             "session.model_external_initializers_file_folder_path", str(path.absolute().parent)
         )
+        rewrite = partial(_rewritten, path, provider, prepare)
         try:
-            if prepare:
-                prepare(graph)
-            fold_weights(graph)
-            if provider == "cpu":
-                expand_prelus(graph)
+            if weights_sha256 and prepare and provider == "cpu":
+                graph = cached_graph(weights_sha256, prepare.__module__, rewrite)
+            else:
+                graph = rewrite()
             self._session = runtime.InferenceSession(
-                graph.serialize(), options, providers=[PROVIDERS[provider]], enable_fallback=False
+                graph, options, providers=[PROVIDERS[provider]], enable_fallback=False
             )
+        except FacetuiError:
+            raise
         except Exception as error:  # ONNX Runtime's exceptions have no common base
             raise FacetuiError(f"ONNX Runtime cannot open {path}: {_one_line(error)}") from error
         if self._session.get_providers()[0] != PROVIDERS[provider]:  # it is built in, but failed to start
@@ -88,13 +88,32 @@ class Session:
             ) from error
 
 
-def require_runtime() -> Any:
+def _rewritten(path: Path, provider: str, prepare: Callable[[Graph], None] | None) -> bytes:
+    graph = read_graph(path)
+    if len(graph.inputs) != 1:
+        names = ", ".join(each.name for each in graph.inputs) or "none"
+        raise FacetuiError(f"cannot use {path}: it must have one input, the picture, but has {names}")
+    if prepare:
+        prepare(graph)
+    fold_weights(graph)
+    if provider == "cpu":
+        expand_prelus(graph)
+    return graph.serialize()
+
+
+def require_runtime(provider: str = "cpu") -> Any:
+    """The module, once it is known to have the provider."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, as the library loads
     try:
         import onnxruntime
     except ImportError:
         raise MissingExtraError("deep", "onnxruntime") from None
     onnxruntime.disable_telemetry_events()  # in case the program around facetui loaded it first
+    forbid_forking()
+    if provider not in PROVIDERS:
+        raise FacetuiError(f"there is no provider {provider!r}; choose from {', '.join(PROVIDERS)}")
+    if PROVIDERS[provider] not in onnxruntime.get_available_providers():
+        raise _unavailable(provider)
     return onnxruntime
 
 

@@ -75,11 +75,15 @@ def locate(wanted: HubFile) -> Path | None:
     """The file in the folder that FACETUI_WEIGHTS names, or else in the hub's cache. It is not checked."""
     if path := _in_own_folder(wanted):
         return path
+    # By the cache's documented layout: importing the client's own look-up would slow a command by half.
+    repository = Path(_hub().constants.HF_HUB_CACHE, "--".join(["models", *wanted.repository.split("/")]))
     try:
-        cached = _hub().try_to_load_from_cache(wanted.repository, wanted.file)
-    except ValueError:  # no repository can have that name
+        path = (
+            repository / "snapshots" / (repository / "refs" / "main").read_text("ascii").strip() / wanted.file
+        )
+        return path if path.is_file() else None
+    except (OSError, ValueError):
         return None
-    return Path(cached) if isinstance(cached, str) else None
 
 
 def is_intact(wanted: HubFile, path: Path) -> bool:

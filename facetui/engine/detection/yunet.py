@@ -3,13 +3,14 @@
 import cmath
 import itertools
 import math
+from typing import NamedTuple, Self
 
 import numpy as np
 from PIL import Image
 
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.detection.boxes import Detection, main_face_first
+from facetui.engine.detection.boxes import Box, Detection, main_face_first
 from facetui.engine.detection.exposure import lightened
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.similarity import (
@@ -53,6 +54,7 @@ _LEVEL_STEP = 3
 _TILE = 768
 _TILE_MARGIN = 128  # a face up to twice this size is whole in the tile that holds its centre
 _EASY_HEIGHT = 28  # the smallest face that is sought is shrunk to this
+_FAINT_HEIGHT = 20  # or to this in a large photo, where a second look confirms each face
 
 # Faces to recognise are at least a fiftieth of the picture's longer side, kept within these heights.
 _FACES_ACROSS = 50
@@ -73,6 +75,17 @@ _ROLL_GAIN = 2.0  # the landmarks follow only a third of a face's roll; more tha
 _LEVEL = 0.16  # radians of correction below which the roll is settled
 
 
+class _SmallCopy(NamedTuple):
+    """What overviews are made from, so that a large photo is gone over only once."""
+
+    image: Image.Image
+    full_size: tuple[int, int]
+
+    @classmethod
+    def of(cls, image: Image.Image) -> Self:
+        return cls(_resized(image, 1 / 4) if max(image.size) > 2 * _TILE else image, image.size)
+
+
 class YuNet(Detector):
     default_cut = 0.7
     least_score = 0.2
@@ -90,7 +103,10 @@ class YuNet(Detector):
         progress: Progress = silent,
     ) -> list[Detection]:
         cut = self.default_cut if min_score is None else max(min_score, self.least_score)
-        faces = distinct(self._overview(image, cut) + self._search(image, cut, min_size or 0, progress))
+        faces = distinct(
+            self._overview(_SmallCopy.of(image), cut)
+            + self._search(image, cut, (min_size or 0) / _EASY_HEIGHT, progress)
+        )
         return [as_detection(face, image.size) for face in faces if face.size[1] >= (min_size or 0)]
 
     def find_to_recognise(self, image: Image.Image, main_only: bool = False) -> list[Detection]:
@@ -101,28 +117,32 @@ class YuNet(Detector):
 
     def _upright_faces(self, image: Image.Image, main_only: bool) -> list[Sighting]:
         """A portrait's main face comes from an overview alone, whether or not the others are wanted."""
-        main, seen = self._plain_portrait(image)
+        small = _SmallCopy.of(image)
+        main, seen = self._plain_portrait(image, small)
         if not main:
-            seen = by_prominence(self._overview(image, _WORTH_A_LOOK), image.size)
+            seen = by_prominence(self._overview(small, _WORTH_A_LOOK), image.size)
             main = self._portrait(image, seen[0]) if seen else None
-        main = main or self._faint_close_up(image)
+        main = main or self._faint_close_up(image, small)
         if main and _framing_is_surer(main, image.size):
             main = main._replace(landmarks=tight_crop_landmarks(image.size))
         settled = [main] if main else []
         if main and (main_only or _overflows(main, image.size)):
             return settled + [face for face in apart(seen, settled) if face.score >= _RECOGNITION_CUT]
         least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
-        found = distinct(seen + self._search(image, _WORTH_A_LOOK, least))
+        sought = _FAINT_HEIGHT if max(image.size) > _TILE else _EASY_HEIGHT
+        found = distinct(seen + self._search(image, _WORTH_A_LOOK, least / sought))
         others = [self._refined(image, face) for face in apart(found, settled) if face.size[1] >= least]
         return unrepeated(settled + distinct([face for face in others if face.score >= _RECOGNITION_CUT]))
 
-    def _plain_portrait(self, image: Image.Image) -> tuple[Sighting | None, list[Sighting]]:
+    def _plain_portrait(
+        self, image: Image.Image, small: _SmallCopy
+    ) -> tuple[Sighting | None, list[Sighting]]:
         """The main face if it is plain, and the other faces that were seen with it."""
         longer, (least, most) = max(image.size), _PLAIN_SIDES
         if longer < most:
             return None, []
         side = longer // math.ceil(longer / most)  # shrinking by a whole factor is much the quickest
-        faces = self._overview(image, _WORTH_A_LOOK, side if side >= least else most, border=0)
+        faces = self._overview(small, _WORTH_A_LOOK, side if side >= least else most, border=0)
         if not faces:
             return None, []
         main, *others = by_prominence(faces, image.size)
@@ -149,10 +169,10 @@ class YuNet(Detector):
             return refined if refined.score >= _RECOGNITION_CUT else None
         return next((each for each in (refined, face) if each.score >= _CLOSE_UP_CUT), None)
 
-    def _faint_close_up(self, image: Image.Image) -> Sighting | None:
+    def _faint_close_up(self, image: Image.Image, small: _SmallCopy) -> Sighting | None:
         """Try hard for a face that fills the picture: a profile may show only after several looks."""
         for side in _RETRY_SIDES:
-            for face in self._overview(image, _FAINT, side)[:1]:
+            for face in self._overview(small, _FAINT, side)[:1]:
                 if face.size[1] < _CLOSE_UP * max(image.size):
                     continue
                 looks = [face]
@@ -173,7 +193,10 @@ class YuNet(Detector):
         ):
             turned = image.transpose(turn)
             # A fairly sure upright face is doubted only for what a quick look shows.
-            if upright_score >= _SURE and best_score(self._overview(turned, _SURE)) < upright_score:
+            if (
+                upright_score >= _SURE
+                and best_score(self._overview(_SmallCopy.of(turned), _SURE)) < upright_score
+            ):
                 continue
             faces = self._upright_faces(turned, main_only)
             if best_score(faces) >= needed:
@@ -185,51 +208,53 @@ class YuNet(Detector):
         return best
 
     def _overview(
-        self, image: Image.Image, cut: float, side: int = _OVERVIEW_SIDE, border: int = _BORDER
+        self, small: _SmallCopy, cut: float, side: int = _OVERVIEW_SIDE, border: int = _BORDER
     ) -> list[Sighting]:
-        small, scale = _resized(image, side / max(image.size))
-        pixels = np.asarray(small)
+        overview = _resized(small.image, side / max(small.image.size))
+        pixels, scale = np.asarray(overview), np.divide(overview.size, small.full_size)
         height, width = pixels.shape[:2]
         framed = np.zeros((height + 2 * border, width + 2 * border, *pixels.shape[2:]), np.uint8)
         framed[border : border + height, border : border + width] = lightened(pixels, pixels[::4, ::4])
         return merged(self._network(framed, cut), np.full(2, -border), scale)
 
     def _search(
-        self, image: Image.Image, cut: float, min_size: float, progress: Progress = silent
+        self, image: Image.Image, cut: float, shrink: float, progress: Progress = silent
     ) -> list[Sighting]:
-        """Faces in ever smaller versions of the picture, down to about the overview's size."""
+        """Faces in ever smaller versions of the picture, from 1 / `shrink` to about the overview's size."""
         levels = []
         most = 2 if max(image.size) <= _TILE else 1  # a small picture may be worth enlarging
-        zoom = min(_EASY_HEIGHT / max(min_size, 1), most)
+        zoom = 1 / max(shrink, 1 / most)
         while zoom * max(image.size) > _OVERVIEW_SIDE:
             levels.append(zoom)
             zoom /= _LEVEL_STEP
-        total = sum(
-            math.prod(math.ceil(_scaled(side, zoom) / _TILE) for side in image.size) for zoom in levels
-        )
+        total = sum(len(_tiles(_scaled(image.width, zoom), _scaled(image.height, zoom))) for zoom in levels)
         faces: list[Sighting] = []
-        done = 0
+        done, level = 0, image
         for zoom in levels:
-            level, scale = _resized(image, zoom)
-            for corner in itertools.product(range(0, level.width, _TILE), range(0, level.height, _TILE)):
+            # Each is made from the last, unless that was enlarged.
+            source = level if level.width <= image.width else image
+            level = _resized(source, zoom * image.width / source.width)
+            for tile in _tiles(*level.size):
                 progress("Finding faces", done, total)
-                faces += self._in_tile(level, np.array(corner), scale, cut)
+                faces += self._in_tile(level, tile, np.divide(level.size, image.size), cut)
                 done += 1
         return faces
 
-    def _in_tile(self, level: Image.Image, corner: Floats, scale: Floats, cut: float) -> list[Sighting]:
+    def _in_tile(self, level: Image.Image, tile: Box, scale: Floats, cut: float) -> list[Sighting]:
+        corner, size = np.array(tile[:2]), np.array(tile[2:])
         start = np.maximum(corner - _TILE_MARGIN, -_BORDER)
-        end = np.minimum(corner + _TILE + _TILE_MARGIN, np.add(level.size, _BORDER))
+        end = np.minimum(corner + size + _TILE_MARGIN, np.add(level.size, _BORDER))
         found = self._network(np.asarray(level.crop((*start.tolist(), *end.tolist()))), cut)
         # Tiles share the faces on their common edge, since each may place the centre on the other's side.
-        offsets = np.abs(found.centres + start - corner - _TILE / 2)
-        own = (offsets <= _TILE / 2 + _BORDER).all(axis=1) & (found.sizes.max(axis=1) <= 2 * _TILE_MARGIN)
+        offsets = np.abs(found.centres + start - corner - size / 2)
+        own = (offsets <= size / 2 + _BORDER).all(axis=1) & (found.sizes.max(axis=1) <= 2 * _TILE_MARGIN)
         return merged(found.take(own), start, scale)
 
     def _in_tight_crop(self, image: Image.Image, face: Sighting) -> Sighting:
         """A closer look would take the crop's edge for the head's, so the framing is the other clue."""
         landmarks = face.landmarks
-        if mirrored := self._overview(image.transpose(Image.Transpose.FLIP_LEFT_RIGHT), _WORTH_A_LOOK):
+        mirror_image = _SmallCopy.of(image.transpose(Image.Transpose.FLIP_LEFT_RIGHT))
+        if mirrored := self._overview(mirror_image, _WORTH_A_LOOK):
             landmarks = (landmarks + _mirrored(mirrored[0].landmarks, image.width)) / 2
         if abs(yaw(landmarks)) < _TURNED:
             landmarks = (1 - _FRAMING_WEIGHT) * landmarks + _FRAMING_WEIGHT * tight_crop_landmarks(image.size)
@@ -285,6 +310,19 @@ class YuNet(Detector):
         )
 
 
+def _tiles(width: int, height: int) -> list[Box]:
+    """A side that a tile and its margins would cover anyway is not divided."""
+
+    def spans(side: int) -> list[tuple[int, int]]:
+        if side <= _TILE + 2 * _TILE_MARGIN:
+            return [(0, side)]
+        return [(start, _TILE) for start in range(0, side, _TILE)]
+
+    return [
+        Box(x, y, across, down) for (x, across), (y, down) in itertools.product(spans(width), spans(height))
+    ]
+
+
 def _rolled_further(landmarks: Floats, view: complex) -> Floats:
     """Make up for the network's bias to upright faces. The angle of `view` is that of what it was shown."""
     if abs(yaw(landmarks)) >= _TURNED:  # a profile's roll is too uncertain to amplify
@@ -328,8 +366,6 @@ def _scaled(side: int, zoom: float) -> int:
     return max(round(side * zoom), 1)
 
 
-def _resized(image: Image.Image, zoom: float) -> tuple[Image.Image, Floats]:
-    """The picture, and the exact zoom along x and y."""
+def _resized(image: Image.Image, zoom: float) -> Image.Image:
     size = _scaled(image.width, zoom), _scaled(image.height, zoom)
-    resized = image if size == image.size else image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)
-    return resized, np.divide(size, image.size)
+    return image if size == image.size else image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1)

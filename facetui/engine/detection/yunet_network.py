@@ -32,7 +32,7 @@ class YuNetNetwork:
     """It finds upright faces of about 10 to 300 pixels."""
 
     def __init__(self, provider: str = "cpu") -> None:
-        self._session = Session(weights.require(weights.YUNET), provider, _prepare)
+        self._session = Session(weights.require(weights.YUNET), provider, _prepare, weights.YUNET.sha256)
 
     def __call__(self, pixels: Pixels, min_score: float) -> Candidates:
         """`pixels` are grey (height, width) or RGB (height, width, 3)."""

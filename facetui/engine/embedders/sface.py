@@ -1,13 +1,15 @@
 """SFace (Zhong and others, 2021), the embedder of `deep`: a MobileNet that gives 128 numbers."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
 from facetui.engine.core import weights
 from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.onnx_runtime import Session
+from facetui.engine.core.onnx_runtime import Session, require_runtime
 from facetui.engine.detection.exposure import lightened
 from facetui.engine.embedders.onnx_network import require_faces
 from facetui.engine.embedders.sface_integers import use_integers
@@ -24,7 +26,12 @@ class SFace:
     length = 128
 
     def __init__(self, provider: str = "cpu") -> None:
-        self._session = _open(provider)
+        path = weights.require(weights.SFACE)
+        require_runtime(provider)
+        # ONNX Runtime sets the network up while the first picture is read and searched.
+        opener = ThreadPoolExecutor(1)
+        self._session = opener.submit(_open, path, provider)
+        opener.shutdown(wait=False)
 
     def __call__(self, faces: Pixels) -> Floats:
         """uint8 RGB (n, 112, 112, 3) -> float32 (n, 128), not normalised."""
@@ -40,12 +47,11 @@ class SFace:
         return embedding
 
     def _run(self, face: Pixels) -> Floats:
-        return self._session.run(face.transpose(2, 0, 1)[None].astype(np.float32, order="C"))[0]
+        return self._session.result().run(face.transpose(2, 0, 1)[None].astype(np.float32, order="C"))[0]
 
 
-def _open(provider: str) -> Session:
-    path = weights.require(weights.SFACE)
+def _open(path: Path, provider: str) -> Session:
     if provider == "cpu":
         with suppress(FacetuiError):  # older releases of ONNX Runtime have no Max of uint8, and use floats
-            return Session(path, provider, use_integers)
+            return Session(path, provider, use_integers, weights.SFACE.sha256)
     return Session(path, provider)
