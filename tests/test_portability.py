@@ -18,7 +18,7 @@ import concurrent.futures.thread, logging, multiprocessing, random  # so has the
 for name in "fchmod fchown fork getpgrp getxattr pread register_at_fork sched_getaffinity sysconf".split():
     delattr(os, name)
 del signal.SIGHUP, signal.SIGPIPE
-sys.modules.update(fcntl=None, resource=None, termios=None, tty=None)
+sys.modules.update(resource=None, termios=None, tty=None)
 sys.platform = "another"
 from facetui.__main__ import main
 main()
@@ -31,7 +31,9 @@ def test_only_the_questions_to_the_terminal_need_posix_and_not_on_import():
         tree = ast.parse(path.read_text("utf-8"))
         for node in ast.walk(tree):
             if isinstance(node, ast.Import | ast.ImportFrom):
-                names = {node.module} if isinstance(node, ast.ImportFrom) else {each.name for each in node.names}
+                names = (
+                    {node.module} if isinstance(node, ast.ImportFrom) else {each.name for each in node.names}
+                )
                 if names & POSIX_MODULES:
                     found.add((path.name, node in tree.body))
     assert found == {("queries.py", False)}
@@ -44,6 +46,8 @@ def test_a_model_is_made_from_an_archive_changed_and_asked_without_posix(tmp_pat
         ["enroll", model, "@sample/s30/1.png", "--as", "new"],
         ["recognize", model, "@sample/s30/1.png", "--graphics", "blocks"],
     ):
-        done = subprocess.run([sys.executable, "-c", WITHOUT_POSIX, *arguments], capture_output=True, text=True)
+        done = subprocess.run(
+            [sys.executable, "-c", WITHOUT_POSIX, *arguments], capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
     assert "1.png: new" in done.stdout

@@ -16,8 +16,9 @@ from facetui.engine.collection.given_names import given_names
 from facetui.engine.collection.reading import read_table
 from facetui.engine.collection.search import FALSE_MATCHES, Search, search
 from facetui.engine.collection.settings import DEFAULT_METHOD, CollectionSettings, recipe_for
+from facetui.engine.collection.shortlist import search_by_codes
 from facetui.engine.collection.table import FaceTable
-from facetui.engine.core.arrays import Ints, Pixels
+from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath, absolute
 from facetui.engine.core.progress import Progress, silent
@@ -75,15 +76,21 @@ def find(
         raise FacetuiError(f"--top must be at least 1, not {top}")
     if not 0 < false_matches < math.inf:
         raise FacetuiError(f"--false-matches must be a number above 0, not {false_matches}")
+    require_name_source(names)
     inputs = _Inputs(pictures, recipe, progress, notice)
-    rows: Ints
-    if like is not None:
-        examples = inputs.examples(like)
-        table, rows = inputs.table(names, person), np.flatnonzero(examples.is_main)
-        require_one_length([each.embeddings for each in (table, examples) if len(each)])
+    examples = None if like is None else inputs.examples(like)
+    if (collection := inputs.lone_collection) and (
+        found := search_by_codes(
+            collection, name_of(name) if examples is None else examples, top, false_matches
+        )
+    ):
+        return found
+    table = inputs.table(names, person)
+    if examples is None:
+        examples, rows = table, table.labels.require_rows_of(name_of(name))
     else:
-        table = examples = inputs.table(names, person)
-        rows = table.labels.require_rows_of(name_of(name))
+        rows = np.flatnonzero(examples.is_main)
+        require_one_length([each.embeddings for each in (table, examples) if len(each)])
     return search(table, examples, rows, is_person=like is None, top=top, false_matches=false_matches)
 
 
@@ -137,6 +144,11 @@ class _Inputs:
         if len(methods) > 1 or stored or self._pictures:
             self._require_known_method()
 
+    @property
+    def lone_collection(self) -> StrPath | None:
+        is_alone = len(self._collections) == 1 and not (self._arrays or self._pictures)
+        return self._collections[0] if is_alone else None
+
     def table(self, names: str, person: str | None) -> FaceTable:
         require_name_source(names)
         parts = [read_table(each) for each in self._collections]
@@ -144,8 +156,10 @@ class _Inputs:
         is_deep = self._is_method_known and self._recipe.method == DEFAULT_METHOD
         for each in self._arrays:
             table = FaceTable.of_embeddings(self._recipe if is_deep else None, each)
-            listed = Dataset(each.name, each.name, tuple(map(Sample, table.images, each.people)))
-            parts.append(_named(table, [] if names == "none" else [listed], names))
+            if names != "none" and any(each.people):
+                listed = Dataset(each.name, each.name, tuple(map(Sample, table.images, each.people)))
+                table = _named(table, [listed], names)
+            parts.append(table)
         if self._pictures:
             paths = [each for each in self._pictures if not isinstance(each, np.ndarray)]
             datasets = named_datasets(paths, names, person, self._notice)

@@ -25,7 +25,7 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Dataset, InMemory, sources
 from facetui.engine.data.samples import Source
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import ChainedFaces
 from facetui.engine.recognition import answers as recognition
 from facetui.engine.recognition import bystanders, loading, modelfile
 from facetui.engine.recognition import model as training
@@ -86,7 +86,7 @@ def _gallery(
     replaced: dict[str, str] = {}
     try:
         gallery, replaced = bystanders.gallery_of(
-            Faces.joined(stacks), names, bystanders.joined(candidates), recipe, parts[0].extractor.embedder
+            ChainedFaces(*stacks), names, bystanders.joined(candidates), recipe, parts[0].extractor.embedder
         )
     finally:  # they explain a gallery that is refused, too
         for part in parts:

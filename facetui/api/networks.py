@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,13 +15,19 @@ from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.outputs import OutputKind
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.core.settings import Size
 from facetui.engine.core.threads import own_threads
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.dataset import Dataset, InMemory, sources
 from facetui.engine.embedders.extraction import Extractor, embeddings_of
+from facetui.engine.embedders.remote import on_executor
 from facetui.engine.recognition.loading import Loaded, load_like, load_to_enrol, open_embedder, whole_aligner
 from facetui.engine.recognition.recipe import Recipe
 
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_GLANCE = Size(16, 16)  # beside a network, the grey cut only shows whether a face is flat
 _OWN_ARRAYS = ("embeddings", "labels", "paths", "face_found", "method")
 
 
@@ -36,7 +42,7 @@ def weights(
 ) -> list[WeightsFile]:
     """Where the files of `deep` are; or those of models named hf:OWNER/REPO/FILE, and of their detector.
 
-    With `download`, those that are not ready are fetched. Nothing else in facetui uses the network.
+    With `download`, those that are not ready are fetched. Nothing else downloads.
     """
     named = [files.HubFile.parse(name) for name in ([names] if isinstance(names, str) else names)]
     wanted = [*named, files.YUNET] if named else list(files.BUILT_IN)
@@ -93,6 +99,7 @@ def embed(
     names: Names | None = None,
     *,
     person: str | None = None,
+    executor: "Executor | None" = None,
     progress: Progress = silent,
     notice: Notice = warn,
     **recipe: Any,
@@ -100,10 +107,12 @@ def embed(
     """Each picture's main face as its method's embedder sees it, before anything is learnt from a gallery.
 
     Further keywords are the recipe's options. The method is `deep` unless one is given.
+    With an `executor`, its workers read and embed the pictures.
     """
     chosen = Recipe.of(recipe | {"method": recipe.get("method") or "deep"})
     dataset = labelled(pictures, names, person)
-    loaded = _main_faces(dataset, chosen, progress)
+    with on_executor(executor):
+        loaded = _main_faces(dataset, chosen, progress)
     tell(notice, loaded.skipped, loaded.doubts)
     for note in dataset.notes:
         notice(note)
@@ -131,5 +140,7 @@ def _main_faces(dataset: Dataset, recipe: Recipe, progress: Progress) -> Loaded:
     aligner = choose_aligner(sources(dataset), recipe.crop, whole_aligner(recipe))
     if not isinstance(aligner, PhotoAligner):
         return load_to_enrol(dataset, Extractor(aligner, embedder), progress)
-    quicker = EmbeddingAligner(aligner.size, aligner.detector_name, aligner.provider)
+    quicker = EmbeddingAligner(
+        _GLANCE if embedder.colour else aligner.size, aligner.detector_name, aligner.provider
+    )
     return load_like(dataset, Extractor(quicker, embedder), progress)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from facetui.api.arguments import Notice, Pictures, each_of, tell, warn
 from facetui.engine.collection import scanning
+from facetui.engine.collection.codes import update_codes
 from facetui.engine.collection.settings import CollectionSettings, recipe_for, require_collection
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.outputs import OutputKind, check_output
@@ -15,8 +16,11 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data import collection_file
 from facetui.engine.data.dataset import Dataset, Skipped, open_dataset
+from facetui.engine.embedders.remote import on_executor
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from facetui.engine.collection.finding_faces import FaceFinder
 
 NAME_SOURCES = ("auto", "layout", "none")
@@ -51,6 +55,7 @@ def scan(
     *,
     names: str = "auto",
     person: str | None = None,
+    executor: "Executor | None" = None,
     progress: Progress = silent,
     notice: Notice = warn,
     **recipe: Any,
@@ -58,6 +63,7 @@ def scan(
     """Add every face in these photos to a collection, and check the photos that it has already.
 
     Further keywords are the recipe's options, which a collection keeps. The default method is `deep`.
+    With an `executor`, its workers read and embed the photos.
     """
     require_name_source(names)
     given = each_of(pictures)
@@ -81,14 +87,16 @@ def scan(
     def finder() -> "FaceFinder":
         from facetui.engine.collection.finding_faces import FaceFinder
 
-        return FaceFinder.of(chosen, settings)
+        with on_executor(executor):
+            return FaceFinder.of(chosen, settings)
 
     if not exists:
         collection_file.create(collection, CollectionSettings(chosen, finder().weights_sha256).to_json())
         if CollectionSettings.read(collection).recipe.to_json() != chosen.to_json() | {"provider": "cpu"}:
             raise FacetuiError(f"another program has just made {os.fspath(collection)}, by another recipe")
     photos = {absolute(each.path): each.attributes for dataset in datasets for each in dataset.samples}
-    tally = scanning.update_photos(collection, photos, finder, progress)
+    with on_executor(executor):
+        tally = scanning.update_photos(collection, photos, finder, progress)
     names_taken = 0
     everywhere = names == "layout" or person is not None
     if everywhere or scanning.has_new_photos(collection):
@@ -99,6 +107,7 @@ def scan(
             take_over_omissions(each, collection)
         names_taken = label_new_photos(collection, named(), trusted=names == "layout", everywhere=everywhere)
     scanning.drop_gone_photos(collection)
+    update_codes(collection)
     skipped = [*(each for dataset in datasets[: len(inputs)] for each in dataset.skipped), *tally.skipped]
     tell(notice, skipped)
     counts = {

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, embedding_options, given, person_option, strictness_option, with_output
+from facetui.cli.options import (
+    PATH,
+    embedding_options,
+    given,
+    person_option,
+    strictness_option,
+    with_executor,
+    with_output,
+)
 from facetui.cli.output import Output, box_in_columns
 from facetui.engine.core.outputs import OutputKind, check_output
 
@@ -42,6 +50,7 @@ class _WithManyExamples(click.Command):
 @person_option
 @_recipe
 @with_output
+@with_executor
 def scan(out: Output, inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Find and embed every face in the photos, and keep them in a collection. No photo is changed.
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import facetui
-from facetui.cli.options import PATH, embedding_options, given, person_option, with_output
+from facetui.cli.options import PATH, embedding_options, given, person_option, with_executor, with_output
 from facetui.cli.output import Output
 from facetui.engine.core.outputs import OutputKind, check_output
 
@@ -17,8 +17,8 @@ from facetui.engine.core.outputs import OutputKind, check_output
 def weights(out: Output, names: tuple[str, ...], download: bool) -> None:
     """Show where the pretrained files of --method deep are, or those of your own models on the hub.
 
-    Nothing else in facetui uses the network. On a machine that is offline, put the files in a folder and
-    name it in FACETUI_WEIGHTS.
+    Nothing else downloads. On a machine that is offline, put the files in a folder and name it in
+    FACETUI_WEIGHTS.
 
     \b
     Examples:
@@ -38,6 +38,7 @@ def weights(out: Output, names: tuple[str, ...], download: bool) -> None:
 @embedding_options("deep")
 @person_option
 @with_output
+@with_executor
 def embed(out: Output, dataset: str, output: str, **options: Any) -> None:
     """Write the embedding of each picture of DATASET, with its person, path and attributes.
 

@@ -74,6 +74,24 @@ def with_output(command: Command) -> Command:
     return wrapper
 
 
+def with_executor(command: Command) -> Command:
+    """Adds --scheduler, and passes its cluster on as `executor`. It goes under `with_output`."""
+
+    @click.option(
+        "--scheduler", metavar="ADDRESS", help="Read and embed on the Dask cluster of this scheduler."
+    )
+    @wraps(command)
+    def wrapper(out: Output, scheduler: str | None, **arguments: Any) -> Any:
+        if scheduler is None:
+            return command(out, **arguments)
+        from facetui.api.scheduler import executor_at
+
+        with executor_at(scheduler, out.notice) as executor:
+            return command(out, executor=executor, **arguments)
+
+    return wrapper
+
+
 def settings_options(
     settings: type[Settings], only: Iterable[str] = (), without: Iterable[str] = ()
 ) -> Decorator:

@@ -79,11 +79,10 @@ class FaceFinder:
 
     def scan(self, photos: Sequence[Source], progress: Progress) -> Iterator[list[ScannedPhoto | Skipped]]:
         """An answer for each photo, in order, a few at a time."""
+        return self.extractor.in_chunks(self._align_each, self._embed, photos, "Finding faces", progress)
 
-        def align(chunk: slice) -> list[_Aligned | Skipped]:
-            return [self._align(photo) for photo in photos[chunk]]
-
-        return self.extractor.in_chunks(align, self._embed, len(photos), "Finding faces", progress)
+    def _align_each(self, start: int, photos: Sequence[Source]) -> list[_Aligned | Skipped]:
+        return list(map(self._align, photos))
 
     def _align(self, source: Source) -> _Aligned | Skipped:
         colour = self.extractor.embedder.colour or _THUMBNAIL

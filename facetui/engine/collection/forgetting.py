@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from facetui.engine.collection.codes import update_codes
 from facetui.engine.collection.reading import read_table
 from facetui.engine.collection.space import SURELY_SAME, WORTH_ASKING, Space
 from facetui.engine.collection.table import NOBODY
@@ -51,6 +52,7 @@ def forget_person(collection: StrPath, name: str) -> Forgotten:
         )
         visible = "SELECT 1 FROM faces JOIN photos ON photos.id = photo WHERE faces.id = ? AND is_present"
         doubtful = [face for face in doubtful if database.execute(visible, [face]).fetchone()]
+    update_codes(collection)
     compact(collection)
     return Forgotten(len(faces), dropped, others, telltale, doubtful)
 

@@ -1,22 +1,25 @@
 """Average-linkage clustering, with a cut that depends on the groups' sizes, and pairs that must stay apart.
 
 The mean similarity between two groups' faces is the dot product of their mean vectors. So groups are searched
-as faces are, a block at a time, and no table of all the pairs is ever held.
+as faces are, and no table of all the pairs is ever held. Two groups that are each other's best partner would
+be merged by the textbook algorithm too, whatever it did first, so all such pairs are merged in one step.
 """
 
-import heapq
-from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from facetui.engine.collection.neighbours import close_pairs
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.progress import Progress, blocks, silent
-from facetui.engine.core.threads import math_threads, thread_map
+from facetui.engine.core.threads import thread_map
 from facetui.engine.data.labels import means_by_label
 
-_STRATA = 12  # each group is offered its best partner from each of so many parts of the others
-_BLOCK_VALUES = 1 << 19
+THOROUGH = 20_000
+"""Candidates that each group meets in a search, where there are more groups than that."""
+
+_GROWTH = 0.25  # of its size, that a group may take in at one step: too little to move its mean far
+_BLOCK = 2048
 
 
 class Cut(NamedTuple):
@@ -42,94 +45,124 @@ class Linkage:
         """`groups` (faces,) count from 0 with no gaps. Of those that are a known person, no two merge; nor do
         groups that hold the two faces of a pair in `apart` (pairs, 2)."""
         self._first_groups = groups
-        self._sizes: list[int] = np.bincount(groups).tolist()
-        self._means = means_by_label(vectors, groups)
-        self._parents = list(range(len(self._sizes)))
-        self._is_person: list[bool] = is_person.tolist()
-        self._rivals: defaultdict[int, set[int]] = defaultdict(set)
-        for first, second in groups[apart].tolist():
-            self._rivals[first].add(second)
-            self._rivals[second].add(first)
+        self._sizes, self._means = np.bincount(groups), means_by_label(vectors, groups)
+        self._roots = np.arange(len(self._sizes))  # for each first group, the one that it is part of now
+        self._is_person, self._apart = is_person.copy(), groups[apart]
 
     @property
     def groups(self) -> Ints:
         """(faces,) from 0, with no gaps."""
-        roots = np.array([self._root(group) for group in range(len(self._parents))])
-        return np.unique(roots, return_inverse=True)[1][self._first_groups]
+        return np.unique(self._roots, return_inverse=True)[1][self._first_groups]
 
-    def merge(self, cut: Cut, progress: Progress = silent) -> None:
+    def merge(self, cut: Cut, progress: Progress = silent, candidates: int = THOROUGH) -> None:
         """The most alike first, until no two groups reach the cut."""
-        changed = set(range(len(self._parents)))
-        while changed:
-            alive = np.flatnonzero(np.equal(self._parents, np.arange(len(self._parents))))
-            sought = np.flatnonzero(np.isin(alive, list(changed)))
-            pairs = _close_pairs(self._means[alive], np.take(self._sizes, alive), sought, cut, progress)
-            changed = self._merge_along(alive[pairs], cut)
+        changed = np.ones(len(self._roots), bool)
+        while changed.any():
+            before = self._sizes.copy()
+            self._merge_along(self.close_pairs(changed, cut, candidates, progress), cut)
+            changed = self._sizes > before
 
-    def _merge_along(self, pairs: Ints, cut: Cut) -> set[int]:
-        """Gives the groups that have grown. A pair whose groups have changed is scored again in its turn."""
-        grown = set()
-        similarities = np.concatenate(
-            [np.vecdot(*self._means[pairs[some].T]) for some in blocks(len(pairs) + 1, 4096)]
+    def close_pairs(self, sought: Flags, cut: Cut, candidates: int, progress: Progress = silent) -> Ints:
+        """(pairs, 2): for each of the `sought` groups, a few others with which it reaches the cut."""
+        alive = np.flatnonzero(self._roots == np.arange(len(self._roots)))
+        own, noise = np.flatnonzero(sought[alive]), (self._sizes[alive] ** -0.5).astype(np.float32)
+        # With two more coordinates, the dot product is the similarity less the cut.
+        targets = np.column_stack([self._means[alive], -np.ones_like(noise), -noise])
+        queries = targets[own]
+        queries[:, -2], queries[:, -1] = cut.line(noise[own])
+        return np.asarray(alive[close_pairs(queries, targets, own, candidates, progress)])
+
+    def _merge_along(self, pairs: Ints, cut: Cut) -> None:
+        """A pair whose groups have changed is scored again after each step."""
+        kept, similarities = np.empty((0, 2), int), np.empty(0, np.float32)
+        while len(pairs):
+            fresh, fresh_similarities = self._reaching(self._allowed(pairs), cut)
+            kept, similarities = (
+                np.concatenate([kept, fresh]),
+                np.concatenate([similarities, fresh_similarities]),
+            )
+            joining, hosts = self._next_step(kept, similarities)
+            self._join(joining, hosts)
+            has_changed = np.zeros(len(self._roots), bool)
+            has_changed[joining] = has_changed[hosts] = True
+            is_stale = has_changed[kept[:, 0]] | has_changed[kept[:, 1]]
+            pairs, kept, similarities = kept[is_stale], kept[~is_stale], similarities[~is_stale]
+
+    def _allowed(self, pairs: Ints) -> Ints:
+        """As the groups now are, each pair once, and without those that are one or must stay two."""
+        keys = np.sort(self._keys(pairs))
+        keys = keys[np.diff(keys, prepend=-1) > 0]
+        first, second = np.divmod(
+            keys[~np.isin(keys, self._keys(self._apart), kind="sort")], len(self._roots)
         )
-        queue = sorted(zip((-similarities).tolist(), *pairs.T.tolist(), strict=True))
-        while queue:
-            _, first, second = heapq.heappop(queue)
-            first, second = self._root(first), self._root(second)
-            if first == second or self._must_stay_apart(first, second):
-                continue
-            similarity = float(self._means[first] @ self._means[second])
-            intercept, slope = cut.line(self._sizes[first] ** -0.5)
-            if similarity < intercept + slope * self._sizes[second] ** -0.5:
-                continue
-            if queue and similarity < -queue[0][0]:
-                heapq.heappush(queue, (-similarity, first, second))
-            else:
-                grown.add(self._join(first, second))
-        return grown
+        may_merge = (first != second) & ~(self._is_person[first] & self._is_person[second])
+        return np.column_stack([first[may_merge], second[may_merge]])
 
-    def _must_stay_apart(self, first: int, second: int) -> bool:
-        return (self._is_person[first] and self._is_person[second]) or second in self._rivals.get(first, ())
+    def _keys(self, pairs: Ints) -> Ints:
+        first, second = self._roots[pairs].T
+        return np.asarray(np.minimum(first, second) * len(self._roots) + np.maximum(first, second))
 
-    def _join(self, first: int, second: int) -> int:
-        kept, gone = (first, second) if self._sizes[first] >= self._sizes[second] else (second, first)
-        self._parents[gone] = kept
-        self._sizes[kept] += self._sizes[gone]
-        self._means[kept] += (self._means[gone] - self._means[kept]) * (self._sizes[gone] / self._sizes[kept])
-        self._is_person[kept] |= self._is_person[gone]
-        for rival in self._rivals.pop(gone, ()):
-            self._rivals[rival].add(kept)
-            self._rivals[kept].add(rival)
-        return kept
+    def _reaching(self, pairs: Ints, cut: Cut) -> tuple[Ints, Floats]:
+        """The pairs that reach the cut, and their similarities."""
+        parts = thread_map(
+            lambda block: np.vecdot(*self._means[pairs[block].T]), list(blocks(len(pairs), _BLOCK))
+        )
+        similarities, noise = np.concatenate([np.empty(0, np.float32), *parts]), self._sizes[pairs] ** -0.5
+        intercept, slope = cut.line(noise[:, 0])
+        reaches = similarities >= intercept + slope * noise[:, 1]
+        return pairs[reaches], similarities[reaches]
 
-    def _root(self, group: int) -> int:
-        while self._parents[group] != group:
-            group = self._parents[group]
-        return group
+    def _next_step(self, pairs: Ints, similarities: Floats) -> tuple[Ints, Ints]:
+        """The groups that are to join others now, and each one's host.
+
+        Of two that are each other's best partner, the larger is the host. It also takes in the closest of the
+        small groups whose best partner it is, or a person with a thousand faces would take a thousand steps.
+        """
+        partners, closeness = _best_partners(pairs, similarities, len(self._roots))
+        groups = np.flatnonzero(partners >= 0)
+        hosts, sizes = partners[groups], self._sizes
+        is_host = (partners[partners[hosts]] == hosts) & (
+            (sizes[hosts] > sizes[partners[hosts]])
+            | ((sizes[hosts] == sizes[partners[hosts]]) & (hosts < partners[hosts]))
+        )
+        groups, hosts = groups[is_host], hosts[is_host]
+        is_mutual = partners[hosts] == groups
+        order = np.lexsort((-closeness[groups], ~is_mutual, hosts))
+        groups, hosts, is_mutual = groups[order], hosts[order], is_mutual[order]
+        totals, firsts = np.cumsum(sizes[groups]), np.searchsorted(hosts, hosts)
+        taken_in = totals - totals[firsts] + sizes[groups[firsts]]
+        joins = is_mutual | ((taken_in <= _GROWTH * sizes[hosts]) & ~self._is_person[groups])
+        joins &= is_mutual | ~self._meets_rival(groups[joins], hosts[joins])[groups]
+        return groups[joins], hosts[joins]
+
+    def _meets_rival(self, joining: Ints, hosts: Ints) -> Flags:
+        """For each group, whether these joins would unite it with one that it must stay apart from."""
+        rivals, destinations = self._roots[self._apart], np.arange(len(self._roots))
+        destinations[joining] = hosts
+        meets = np.zeros(len(self._roots), bool)
+        meets[rivals[np.equal(*destinations[rivals].T)]] = True
+        return meets
+
+    def _join(self, joining: Ints, hosts: Ints) -> None:
+        """`hosts` ascend."""
+        if not len(joining):
+            return
+        grown, labels = np.unique(hosts, return_inverse=True)
+        weights, counts = self._sizes[joining].astype(np.float32), np.bincount(labels)
+        added = np.bincount(labels, weights).astype(int)
+        shifts = means_by_label(weights[:, None] * (self._means[joining] - self._means[hosts]), labels)
+        self._sizes[grown] += added
+        self._means[grown] += shifts * (counts / self._sizes[grown]).astype(np.float32)[:, None]
+        self._is_person[hosts[self._is_person[joining]]] = True
+        self._roots[joining] = hosts
+        self._roots = self._roots[self._roots]
 
 
-def _close_pairs(means: Floats, sizes: Ints, sought: Ints, cut: Cut, progress: Progress) -> Ints:
-    """(pairs, 2): for each of the `sought` groups, a few others with which it reaches the cut."""
-    noise = (sizes**-0.5).astype(np.float32)
-    # With two more coordinates, the dot product is the similarity less the cut.
-    queries = np.column_stack([means[sought], *cut.line(noise[sought])])
-    targets = np.column_stack([means, -np.ones_like(noise), -noise])
-    strata = [np.ascontiguousarray(targets[first::_STRATA].T) for first in range(min(_STRATA, len(targets)))]
-
-    def search(block: slice) -> Ints:
-        own, found = sought[block], []
-        for first, stratum in enumerate(strata):
-            margins = queries[block] @ stratum
-            itself = np.flatnonzero(own % _STRATA == first)
-            margins[itself, own[itself] // _STRATA] = -1
-            best = margins.argmax(axis=1)
-            is_close = margins[np.arange(len(own)), best] > 0
-            found.append(np.column_stack([own, best * _STRATA + first])[is_close])
-        return np.concatenate(found)
-
-    parts = list(blocks(len(sought), max(_BLOCK_VALUES // strata[0].shape[1], 256)))
-    pairs = [np.empty((0, 2), int)]
-    for together in blocks(len(parts), 4 * math_threads(), "Grouping faces", progress):
-        pairs += thread_map(search, parts[together])
-    low, high = np.sort(np.concatenate(pairs), axis=1).T
-    return np.column_stack(np.divmod(np.unique(low * len(means) + high), len(means)))
+def _best_partners(pairs: Ints, similarities: Floats, count: int) -> tuple[Ints, Floats]:
+    """For each of `count` groups: its best partner, or -1, and their similarity. A tie goes to the lowest."""
+    groups, others, both_ways = pairs.T.ravel(), pairs.T[::-1].ravel(), np.tile(similarities, 2)
+    closeness, partners = np.full(count, -np.inf, np.float32), np.full(count, count)
+    np.maximum.at(closeness, groups, both_ways)
+    is_best = both_ways == closeness[groups]
+    np.minimum.at(partners, groups[is_best], others[is_best])
+    return np.where(partners < count, partners, -1), closeness

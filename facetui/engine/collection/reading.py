@@ -1,6 +1,7 @@
 """From a collection's file to a table of its faces."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -14,7 +15,9 @@ from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.paths import StrPath
+from facetui.engine.core.progress import blocks
 from facetui.engine.data.collection_file import Database, transaction
+from facetui.engine.recognition.recipe import Recipe
 
 _BLOCK = 4096
 _THUMBNAILS_KEPT = 1024
@@ -25,22 +28,88 @@ def read_table(path: StrPath, known: FaceTable | None = None, *, everything: boo
 
     With `everything`, the faces of photos that are gone are there too, and none is excluded.
     """
-    wanted = "true" if everything else "is_present"
-    listed = f"faces JOIN photos ON photos.id = faces.photo AND {wanted}"
     recipe = CollectionSettings.read(path).recipe
     with transaction(path) as database:
-        photos = database.execute(f"SELECT id, path FROM photos WHERE {wanted} ORDER BY id").fetchall()
-        faces = _integers(
-            database,
-            f"""SELECT faces.id, photo, x, y, faces.width, faces.height,
-                    coalesce(person, {NOBODY}), is_excluded
-                FROM {listed} ORDER BY faces.id""",
-        )
-        numbers = faces[:, 0]
-        is_known = known is not None and np.array_equal(known.numbers, numbers)
-        embeddings = known.embeddings if known and is_known else _embeddings(database, listed, len(faces))
-        labels = _labels(database, numbers, faces[:, 6], faces[:, 7].astype(bool) & (not everything))
+        return read_faces(database, path, recipe, known=known, everything=everything)
 
+
+def read_faces(
+    database: Database,
+    path: StrPath,
+    recipe: Recipe,
+    only: Ints | None = None,
+    known: FaceTable | None = None,
+    everything: bool = False,
+) -> FaceTable:
+    """As `read_table`, within a transaction. With `only`, just the faces with those numbers."""
+    photos_wanted = "true" if everything else "is_present"
+    faces_wanted = "true" if only is None else f"faces.id IN ({_listed(only)})"
+    if only is not None:
+        photos_wanted += f" AND photos.id IN (SELECT photo FROM faces WHERE {faces_wanted})"
+    photos = database.execute(f"SELECT id, path FROM photos WHERE {photos_wanted} ORDER BY id").fetchall()
+    photo_numbers = np.array([number for number, _ in photos], np.int64)
+    faces = _integers(
+        database,
+        f"""SELECT id, photo, x, y, width, height, coalesce(person, {NOBODY}), is_excluded
+            FROM faces WHERE {faces_wanted} ORDER BY id""",
+    )
+    faces = faces[np.isin(faces[:, 1], photo_numbers)]
+    numbers = faces[:, 0]
+    if known is None or not np.array_equal(known.numbers, numbers):
+        embeddings, thumbnail = read_embeddings(database, numbers), _thumbnails(path, numbers)
+    else:
+        embeddings, thumbnail = known.embeddings, known.thumbnail
+    return FaceTable(
+        recipe,
+        [os.fsdecode(photo) for _, photo in photos],
+        np.searchsorted(photo_numbers, faces[:, 1]),
+        numbers,
+        faces[:, 2:6],
+        embeddings,
+        _labels(database, numbers, faces[:, 6], faces[:, 7].astype(bool) & (not everything)),
+        thumbnail,
+    )
+
+
+def with_labels_read_again(table: FaceTable, path: StrPath) -> FaceTable:
+    """For a table whose collection has changed in nothing but its labels."""
+    query = f"""SELECT id, person, is_excluded FROM faces WHERE person > {NOBODY}
+                UNION ALL SELECT id, {NOBODY}, 1 FROM faces WHERE is_excluded AND person IS NULL"""
+    with transaction(path) as database:
+        labelled = _integers(database, query)
+        labelled = labelled[np.isin(labelled[:, 0], table.numbers)]
+        rows = np.searchsorted(table.numbers, labelled[:, 0])
+        people, excluded = np.full(len(table), NOBODY), np.zeros(len(table), bool)
+        people[rows], excluded[rows] = labelled[:, 1:].T
+        return replace(table, labels=_labels(database, table.numbers, people, excluded))
+
+
+def read_embeddings(database: Database, numbers: Ints) -> Floats:
+    """Of the faces with these ascending numbers."""
+    (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
+    count = len(numbers)
+    require_memory(2 * count * size, f"holding {count:,} embeddings", "scan fewer photos into one collection")
+    embeddings = np.empty((count, size // 4), np.float32)
+    for block in blocks(count, _BLOCK):
+        first, last = numbers[block][[0, -1]].tolist()
+        is_run = last - first + 1 == len(numbers[block])
+        wanted = f"BETWEEN {first} AND {last}" if is_run else f"IN ({_listed(numbers[block])})"
+        rows = database.execute(f"SELECT vector FROM embeddings WHERE face {wanted} ORDER BY face")
+        if len(vectors := b"".join(each for (each,) in rows)) != embeddings[block].nbytes:
+            raise FacetuiError("the collection is damaged: some embeddings are missing or cut short")
+        embeddings[block] = np.frombuffer(vectors, "<f4").reshape(-1, size // 4)
+    return embeddings
+
+
+def faces_named(database: Database, name: str) -> Ints:
+    """Their numbers; `person:NAME` will do too. If there are none, a face of everyone who has a name."""
+    query = "SELECT faces.id FROM people JOIN faces ON person = people.id WHERE name IN (?, ?)"
+    numbers = database.execute(query, [name, name.removeprefix("person:")]).fetchall()
+    everyone = "SELECT min(id) FROM faces WHERE person NOT NULL GROUP BY person"
+    return np.array(numbers or database.execute(everyone).fetchall(), np.int64).ravel()
+
+
+def _thumbnails(path: StrPath, numbers: Ints) -> Callable[[int], Pixels | None]:
     @lru_cache(_THUMBNAILS_KEPT)
     def thumbnail(row: int) -> Pixels | None:
         """None if another program has had the face forgotten, or has moved the file."""
@@ -49,16 +118,12 @@ def read_table(path: StrPath, known: FaceTable | None = None, *, everything: boo
             return next((decode_thumbnail(jpeg) for (jpeg,) in found), None)
         return None
 
-    return FaceTable(
-        recipe,
-        [os.fsdecode(photo) for _, photo in photos],
-        np.searchsorted([number for number, _ in photos], faces[:, 1]),
-        numbers,
-        faces[:, 2:6],
-        embeddings,
-        labels,
-        known.thumbnail if known and is_known else thumbnail,
-    )
+    return thumbnail
+
+
+def _listed(numbers: Ints) -> str:
+    """A query that gives them."""
+    return f"SELECT value FROM json_each('{numbers.tolist()}')"
 
 
 def _integers(database: Database, query: str) -> Ints:
@@ -67,27 +132,10 @@ def _integers(database: Database, query: str) -> Ints:
     return np.fromiter(rows, np.dtype((np.int64, (len(rows.description),))))
 
 
-def _embeddings(database: Database, listed: str, count: int) -> Floats:
-    (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
-    require_memory(2 * count * size, f"holding {count:,} embeddings", "scan fewer photos into one collection")
-    embeddings = np.empty((count, size // 4), np.float32)
-    rows = database.execute(
-        f"SELECT vector FROM {listed} JOIN embeddings ON face = faces.id ORDER BY faces.id"
-    )
-    for start in range(0, count, _BLOCK):
-        block, vectors = (
-            embeddings[start : start + _BLOCK],
-            b"".join(each for (each,) in rows.fetchmany(_BLOCK)),
-        )
-        if len(vectors) != block.nbytes:
-            raise FacetuiError("the collection is damaged: some embeddings are missing or cut short")
-        block[:] = np.frombuffer(vectors, "<f4").reshape(block.shape)
-    return embeddings
-
-
 def _labels(database: Database, numbers: Ints, people: Ints, excluded: Flags) -> Labels:
     names = database.execute(
-        "SELECT id, name FROM people WHERE name NOT NULL AND id IN (SELECT person FROM faces)"
+        """SELECT id, name FROM people
+           WHERE name NOT NULL AND EXISTS (SELECT 1 FROM faces WHERE person = people.id)"""
     )
     labels = Labels(np.where(excluded, NOBODY, people), dict(names), excluded, np.zeros(len(numbers), bool))
     judged = _integers(database, "SELECT face, person, is_same FROM judgements")

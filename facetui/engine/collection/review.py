@@ -84,7 +84,7 @@ class Review:
                 "mend": each.mend.value,
                 "person": each.name,
                 "looks_like": each.new_name,
-                "faces": [self.table.to_json(row) for row in each.rows.tolist()],
+                "faces": self.table.to_json(each.rows),
             }
             for each in self.suggestions
         ]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -34,27 +34,50 @@ class Search:
     examples: list[Pixels]
 
     def to_json(self) -> list[dict[str, Any]]:
-        columns = self.rows.tolist(), self.distances.tolist(), self.is_match.tolist()
+        columns = self.table.to_json(self.rows), self.distances.tolist(), self.is_match.tolist()
         return [
-            self.table.to_json(row) | {"distance": distance, "match": is_match}
-            for row, distance, is_match in zip(*columns, strict=True)
+            face | {"distance": far, "match": is_match} for face, far, is_match in zip(*columns, strict=True)
         ]
 
 
-def similarities_to(examples: Floats, vectors: Floats, space: Space) -> Floats:
-    """(faces,): to the closest example, or to the person's mean if that is closer.
+class Scope(NamedTuple):
+    """Of all the faces that are searched, where a table holds only those that can matter."""
 
-    The faces that are surely of that person join the mean, and show them in other poses and lights.
-    """
-    trust = np.linalg.norm(examples, axis=1).max()  # a mean of small or blurred faces is no better than they
-    mean = trust * unit_length(examples.sum(axis=0, keepdims=True))
-    references = np.vstack([mean, evenly(examples, _MOST_EXAMPLES)])
-    first = (vectors @ references.T).max(axis=1)
-    sure = first >= max(
-        space.similarity(SURELY_SAME), match_similarity(space, len(vectors), FALSE_MATCHES / 10)
-    )
-    mean = trust * unit_length((examples.sum(axis=0) + vectors[sure].sum(axis=0))[None])
-    return np.asarray(np.maximum(first, vectors @ mean[0]))
+    space: Space
+    faces: int
+
+
+class Query(NamedTuple):
+    """A face is scored by the closest example, or by the person's mean if that is closer."""
+
+    examples: Floats  # (examples, length)
+    sure: float  # the similarity from which a face joins the mean, and shows the person in another light
+    least: float  # that of a match
+
+    @classmethod
+    def of(cls, table: FaceTable, rows: Ints, scope: Scope, false_matches: float) -> Self:
+        space, faces = scope
+        sure = max(space.similarity(SURELY_SAME), match_similarity(space, faces, FALSE_MATCHES / 10))
+        examples = space.vectors(table.embeddings[rows], table.heights[rows])
+        return cls(examples, sure, match_similarity(space, faces, false_matches))
+
+    @property
+    def references(self) -> Floats:
+        """The examples' mean, and a few of them."""
+        return np.vstack([self._mean_with(self.examples[:0]), evenly(self.examples, _MOST_EXAMPLES)])
+
+    def refined_mean(self, vectors: Floats) -> Floats:
+        """(length,): of the examples, and of those of the `vectors` that are surely of the person."""
+        return self._mean_with(vectors[(vectors @ self.references.T).max(axis=1) >= self.sure])
+
+    def similarities(self, vectors: Floats, mean: Floats) -> Floats:
+        return np.asarray((vectors @ np.vstack([self.references, mean]).T).max(axis=1))
+
+    def _mean_with(self, vectors: Floats) -> Floats:
+        trust = np.linalg.norm(
+            self.examples, axis=1
+        ).max()  # a mean of small or blurred faces is no better than they
+        return np.asarray(trust * unit_length((self.examples.sum(axis=0) + vectors.sum(axis=0))[None])[0])
 
 
 def match_similarity(space: Space, faces: int, false_matches: float) -> float:
@@ -71,20 +94,18 @@ def search(
     is_person: bool = False,
     top: int | None = None,
     false_matches: float = FALSE_MATCHES,
+    scope: Scope | None = None,
 ) -> Search:
     """All the matches for these rows of `examples`, which may be the table itself; or the `top` faces.
 
     If they are all the faces of a person of the table, labels and rejections overrule the distance.
     """
     labels, rows = table.labels, np.flatnonzero(~table.labels.excluded)
-    space = Space.fit((table if len(table) else examples).embeddings, table.recipe)
-    sought = space.vectors(examples.embeddings[example_rows], examples.heights[example_rows])
-    vectors = space.vectors(table.embeddings, table.heights) if len(table) else sought[:0]
+    scope = scope or Scope(Space.fit((table if len(table) else examples).embeddings, table.recipe), len(rows))
+    query = Query.of(examples, example_rows, scope, false_matches)
+    vectors = scope.space.vectors(table.embeddings, table.heights) if len(table) else query.examples[:0]
     vectors[labels.excluded] = 0
-    similarities, least = (
-        similarities_to(sought, vectors, space),
-        match_similarity(space, len(rows), false_matches),
-    )
+    similarities, least = query.similarities(vectors, query.refined_mean(vectors)), query.least
     is_match, is_known = (similarities >= least) & ~labels.excluded, np.zeros(len(table), bool)
     if is_person:
         is_known[example_rows] = True
@@ -100,14 +121,14 @@ def search(
         each for row in evenly(example_rows, _MOST_EXAMPLES) if (each := examples.thumbnail(row)) is not None
     ]
     return Search(
-        table, listed, distances, is_match[listed], 1 - least, len(rows), int(is_match.sum()), shown
+        table, listed, distances, is_match[listed], 1 - least, scope.faces, int(is_match.sum()), shown
     )
 
 
 def _once_in_each_photo(photos: Ints, vectors: Floats, similarities: Floats, is_match: Flags) -> Flags:
     """Faces in one photo share its light and its flaws, and so look alike. Only the best is the person."""
-    best: dict[int, int] = {}
     matches, kept = np.flatnonzero(is_match), np.zeros_like(is_match)
-    for row in matches[np.argsort(-similarities[matches], kind="stable")].tolist():
-        kept[row] = are_copies(vectors[row], vectors[best.setdefault(int(photos[row]), row)])
+    matches = matches[np.argsort(-similarities[matches], kind="stable")]
+    _, best, photo_of = np.unique(photos[matches], return_index=True, return_inverse=True)
+    kept[matches] = are_copies(vectors, matches, matches[best[photo_of]])
     return kept

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from facetui.engine.collection.linkage import Cut, Linkage
-from facetui.engine.core.arrays import Floats, Ints, inverse_lengths, unit_length
+from facetui.engine.core.arrays import Flags, Floats, Ints, inverse_lengths, unit_length
 from facetui.engine.core.products import matmul
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.sampling import evenly
+from facetui.engine.core.threads import thread_map
 from facetui.engine.data.labels import means_by_label
 from facetui.engine.recognition.projections.deep import AVERAGE_FACE, PRIOR_PEOPLE
 from facetui.engine.recognition.recipe import Recipe
@@ -55,6 +56,11 @@ class Space:
         space = replace(space, centre=centre.astype(np.float32))
         return space if prior else replace(space, impostors=_estimated(space.vectors(sample), people))
 
+    @staticmethod
+    def sample_of(rows: Ints) -> Ints:
+        """Those that `fit` would look at, for a caller who need not read or copy the rest."""
+        return evenly(rows, _SAMPLE)
+
     @classmethod
     def _known(cls, recipe: Recipe | None) -> Self | None:
         if recipe and recipe.method == "deep":
@@ -69,9 +75,12 @@ class Space:
     def vectors(self, embeddings: Floats, heights: Ints | None = None) -> Floats:
         """(faces, length) -> the same, of length 1 at most. `heights` are in pixels, or 0 if unknown."""
         vectors = np.empty(embeddings.shape, np.float32)
-        for block in blocks(len(embeddings), 8192):
+
+        def fill(block: slice) -> None:
             vectors[block] = unit_length(self._uncentred(embeddings[block]) - self.centre)
             vectors[block] /= np.maximum(self.clear_length * inverse_lengths(embeddings[block]), 1)
+
+        thread_map(fill, list(blocks(len(embeddings), 2048)))
         if heights is not None:
             small = np.flatnonzero((heights > 0) & (heights < _CLEAR_HEIGHT))
             vectors[small] *= (heights[small, None] / _CLEAR_HEIGHT) ** _HEIGHT_POWER
@@ -85,9 +94,13 @@ class Space:
         return unit_length(embeddings) if self.axes is None else matmul(embeddings, self.axes.T)
 
 
-def are_copies(first: Floats, second: Floats) -> bool:
-    """Whether two faces' vectors are as alike as a face and its copy or its mirror image, as in a collage."""
-    return bool(first @ second >= _SAME_PICTURE * np.linalg.norm(first) * np.linalg.norm(second))
+def are_copies(vectors: Floats, first: Ints, second: Ints) -> Flags:
+    """For pairs of rows: whether they are as alike as a face and its copy or mirror image in a collage."""
+    cosines = [
+        np.vecdot(unit_length(vectors[first[block]]), unit_length(vectors[second[block]]))
+        for block in blocks(len(first), 8192)
+    ]
+    return np.concatenate([np.empty(0), *cosines]) >= _SAME_PICTURE
 
 
 def _rough_groups(vectors: Floats, similarity: float) -> Ints:

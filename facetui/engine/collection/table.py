@@ -175,11 +175,17 @@ class FaceTable:
         face = LocatedFace(source=self.image(row), box=self.box(row))
         return face if thumbnail is None else replace(face, kept=thumbnail)
 
-    def to_json(self, row: int) -> dict[str, Any]:
-        box = self.box(row)
-        return {
-            "image": self.image(row),
-            "box": box and list(box),
-            "face": int(self.numbers[row]),
-            "person": self.labels.name_of(row),
-        }
+    def to_json(self, rows: Ints) -> list[dict[str, Any]]:
+        columns = (
+            each[rows].tolist() for each in (self.photos, self.boxes, self.numbers, self.labels.people)
+        )
+        images, names = self.images, self.labels.names
+        return [
+            {
+                "image": images[photo],
+                "box": box if any(box) else None,
+                "face": number,
+                "person": names.get(person),
+            }
+            for photo, box, number, person in zip(*columns, strict=True)
+        ]

@@ -1,6 +1,6 @@
 """Pretrained networks: where their files are, and fetching them from the Hugging Face Hub.
 
-`download` is the only function in facetui that uses the network.
+`download` is the only function in facetui that downloads.
 """
 
 import hashlib

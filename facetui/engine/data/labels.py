@@ -1,6 +1,7 @@
 """Names and other keys as whole numbers."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,20 +43,21 @@ def connected(count: int, links: Iterable[tuple[int, int]]) -> Ints:
     return np.array([root(item) for item in range(count)], np.intp)
 
 
-def members(labels: Ints) -> list[Ints]:
-    """The indices of the items that have each label, from 0 to the highest."""
-    return (
-        np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
-        if len(labels)
-        else []
-    )
+def members(labels: Ints, count: int = 0) -> list[Ints]:
+    """The indices of the items that have each label, from 0 to the highest; `count` labels at least."""
+    order, ends = np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels, minlength=count)).tolist()
+    return [order[start:end] for start, end in pairwise([0, *ends])]
 
 
 def means_by_label(rows: Floats, labels: Ints) -> Floats:
     """(count, length) -> (labels, length), for labels from 0 with no gaps."""
-    sizes = np.bincount(labels)
-    means: Floats = np.add.reduceat(rows[np.argsort(labels, kind="stable")], np.cumsum(sizes) - sizes)
-    means /= sizes[:, None]
+    sizes, order = np.bincount(labels), np.argsort(labels, kind="stable")
+    starts = np.cumsum(sizes) - sizes
+    means: Floats = rows[order[starts]]
+    # Labels of one size are summed together, which is several times as quick as `np.add.reduceat`.
+    for size in (2 + np.flatnonzero(np.bincount(sizes)[2:])).tolist():
+        alike = np.flatnonzero(sizes == size)
+        means[alike] = rows[order[starts[alike, None] + np.arange(size)]].mean(axis=1)
     return means
 
 

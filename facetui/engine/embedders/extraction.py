@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from time import perf_counter
 from typing import NamedTuple, TypeVar
 
@@ -21,6 +22,7 @@ from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
 from facetui.engine.embedders.faces import Faces, GrowingFaces, face_ids, is_flat, no_embeddings
 from facetui.engine.embedders.interface import Embedder, Embeddings, require_one_length
+from facetui.engine.embedders.remote import given_executor, remote_chunks
 
 Between = TypeVar("Between")
 Result = TypeVar("Result")
@@ -96,18 +98,8 @@ class Extractor:
         needed = 3 * len(pictures) * size.width * size.height
         require_memory(needed, f"holding {len(pictures):,} faces of {size}", "use a smaller --size")
 
-        def align(chunk: slice) -> _Aligned:
-            return self._align_each(pictures, chunk, most, enrolling)
-
-        def embed(aligned: _Aligned) -> Extraction:
-            faces, places, unread, thumbnails = aligned
-            whole = np.array(thumbnails, np.uint8)
-            started = perf_counter()
-            stack = self.embed(faces) if faces else None
-            return Extraction(stack, places, unread, whole.reshape(-1, SIDE, SIDE), perf_counter() - started)
-
-        stacks, parts = GrowingFaces(), []
-        for part in self.in_chunks(align, embed, len(pictures), "Reading pictures", progress):
+        align, stacks, parts = partial(self._align_each, most, enrolling), GrowingFaces(), []
+        for part in self.in_chunks(align, self._embed_aligned, pictures, "Reading pictures", progress):
             if part.faces is not None:
                 stacks.add(part.faces)
             parts.append(part._replace(faces=None))
@@ -121,17 +113,25 @@ class Extractor:
 
     def in_chunks(
         self,
-        align: Callable[[slice], Between],
+        align: Callable[[int, Sequence[Source]], Between],
         embed: Callable[[Between], Result],
-        count: int,
+        pictures: Sequence[Source],
         stage: str,
         progress: Progress,
     ) -> Iterator[Result]:
-        """Both steps on each chunk of pictures, in order. Only a thread-safe embedder goes to the workers."""
+        """Both steps on each chunk of pictures, in order. `align` also gets the index of its first.
+
+        Only a thread-safe embedder goes to the workers. For an executor, both steps must be picklable.
+        """
+
+        def aligned(chunk: slice) -> Between:
+            return align(chunk.start, pictures[chunk])
+
+        if executor := given_executor.get():
+            return remote_chunks(executor, partial(_in_turn, align, embed), pictures, stage, progress)
         if self.embedder.is_thread_safe:
-            yield from parallel_chunks(lambda chunk: embed(align(chunk)), count, stage, progress)
-        else:
-            yield from map(embed, parallel_chunks(align, count, stage, progress))
+            return parallel_chunks(lambda chunk: embed(aligned(chunk)), len(pictures), stage, progress)
+        return (embed(each) for each in parallel_chunks(aligned, len(pictures), stage, progress))
 
     def embed(self, faces: Sequence[Face]) -> Faces:
         """At least one face, as `align` gives them."""
@@ -160,11 +160,18 @@ class Extractor:
             overlaps=np.array([face.overlap for face in faces], np.float32),
         )
 
+    def _embed_aligned(self, aligned: _Aligned) -> Extraction:
+        faces, places, unread, thumbnails = aligned
+        whole, started = np.array(thumbnails, np.uint8).reshape(-1, SIDE, SIDE), perf_counter()
+        return Extraction(
+            self.embed(faces) if faces else None, places, unread, whole, perf_counter() - started
+        )
+
     def _align_each(
-        self, pictures: Sequence[Source], chunk: slice, most: int | None, enrolling: bool
+        self, most: int | None, enrolling: bool, start: int, pictures: Sequence[Source]
     ) -> _Aligned:
         aligned = _Aligned([], [], [], [])
-        for batch in _opened_batches(pictures, chunk, aligned.unread):
+        for batch in _opened_batches(start, pictures, aligned.unread):
             results = self.aligner.faces_of_each(list(batch.values()), most, self.embedder.colour, enrolling)
             if self.makes_thumbnails:
                 aligned.thumbnails.extend(thumbnail(each.picture.image) for each in batch.values())
@@ -174,19 +181,28 @@ class Extractor:
         return aligned
 
 
+def _in_turn(
+    align: Callable[[int, Sequence[Source]], Between],
+    embed: Callable[[Between], Result],
+    start: int,
+    pictures: Sequence[Source],
+) -> Result:
+    return embed(align(start, pictures))
+
+
 def _opened_batches(
-    pictures: Sequence[Source], chunk: slice, unread: list[Skipped]
+    start: int, pictures: Sequence[Source], unread: list[Skipped]
 ) -> Iterator[dict[int, Opened]]:
-    """The chunk's pictures by index. Those that cannot be read are added to `unread`."""
+    """By their indices, from `start`. Those that cannot be read are added to `unread`."""
     batch: dict[int, Opened] = {}
     pixels = 0
-    for index in range(chunk.start, chunk.stop):
+    for index, source in enumerate(pictures, start):
         try:
-            picture = open_picture(pictures[index])
+            picture = open_picture(source)
         except ImageError as error:
             unread.append(Skipped(str(error.path), error.reason))
             continue
-        batch[index] = Opened(pictures[index], picture)
+        batch[index] = Opened(source, picture)
         pixels += picture.image.width * picture.image.height
         if pixels >= _BATCH_PIXELS:
             yield batch

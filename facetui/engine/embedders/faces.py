@@ -10,8 +10,11 @@ import numpy as np
 from facetui.engine.alignment.aligners import unsquash
 from facetui.engine.alignment.overlap import WHOLE
 from facetui.engine.core.arrays import Flags, Floats, Ints, Pixels
+from facetui.engine.core.progress import blocks
+from facetui.engine.core.threads import thread_map
 from facetui.engine.embedders.interface import Embeddings, require_one_length
 
+_COPIED_TOGETHER = 512
 _FLAT = 2  # grey levels between the darkest and lightest pixel of a picture that shows nothing
 
 
@@ -70,6 +73,31 @@ class Faces:
     def shown(self, face: int) -> Pixels:
         """One face, with the proportions that it had before it was resized."""
         return unsquash(self.pixels[face], self.shapes[face, 0] / self.shapes[face, 1])
+
+
+class ChainedFaces:
+    """Several stacks, read as one. To join a large gallery and then choose from it would copy it twice."""
+
+    def __init__(self, *parts: "Faces | ChainedFaces") -> None:
+        self.parts: list[Faces] = [each for part in parts for each in getattr(part, "parts", [part])]
+        self.ids: Ints = np.concatenate([part.ids for part in self.parts])
+        self.usable: Flags = np.concatenate([part.usable for part in self.parts])
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, rows: Ints) -> Faces:
+        like, starts = Faces.joined([part[:0] for part in self.parts]), np.cumsum([0, *map(len, self.parts)])
+        arrays = [getattr(like, each.name) for each in fields(Faces)]
+        chosen = Faces(*(np.empty((len(rows), *each.shape[1:]), each.dtype) for each in arrays))
+
+        def copy(block: slice) -> None:
+            for part, start in zip(self.parts, starts, strict=False):
+                theirs = np.flatnonzero((rows[block] >= start) & (rows[block] < start + len(part)))
+                chosen.overwrite(block.start + theirs, part[rows[block][theirs] - start])
+
+        thread_map(copy, list(blocks(len(rows), _COPIED_TOGETHER)))
+        return chosen
 
 
 class GrowingFaces:

@@ -18,6 +18,7 @@ from facetui.engine.evaluation.breakdown import common_threshold
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.comparison import Comparison
 from facetui.engine.evaluation.degradations import Degradation
+from facetui.engine.evaluation.leaving_out import AllButItself, folds_note, learning_folds
 from facetui.engine.evaluation.matching_paths import vectors_of
 from facetui.engine.evaluation.of_embeddings import evaluate_paired_vectors, evaluate_vectors
 from facetui.engine.evaluation.of_pairs import evaluate_pairs
@@ -180,10 +181,11 @@ class Experiment:
             )
             for each in (None, *degradations)
         ]
-        choices: list[str] = []
+        folds = learning_folds(splits, self.protocol)
+        rounds, choices = folds or splits, [folds_note(recipe)] if folds else []
         first, training = None, 0.0
-        for number, split in enumerate(splits):
-            step = round_progress(progress, "Split", number, len(splits))
+        for number, split in enumerate(rounds):
+            step = round_progress(progress, "Split", number, len(rounds))
             started = perf_counter()
             gallery, replaced = picture_set.gallery(recipe, enrolled := split.enrolled)
             choices += replaced
@@ -191,14 +193,19 @@ class Experiment:
             model = train(gallery, recipe, picture_set.extractor, step, monitor)
             training += perf_counter() - started + len(gallery.faces) * picture_set.seconds_to_embed
             portraits = first_pictures(gallery, names, enrolled[faces.usable[enrolled]])
+            others = (
+                AllButItself(model, faces, names, split)
+                if folds and not recipe.traits.is_classifier
+                else None
+            )
             for version in versions:
-                version.test(model, split.tested, portraits, step)
+                version.test(model, split.tested, portraits, step, others)
             first = first or model
         assert first is not None
         notes = (*picture_set.notes(self.protocol), *choices, *first.notes)
         threshold = first.thresholds.claim if len(splits) == 1 else recipe.verify_threshold
         results = [each.result(first, self.origin(picture_set), notes, threshold) for each in versions]
-        return [replace(each, train_seconds=training / len(splits), splits=splits) for each in results]
+        return [replace(each, train_seconds=training / len(rounds), splits=splits) for each in results]
 
     def _run_embeddings(
         self, embeddings: Embeddings, thresholds: Recipe, picture_set: PictureSet, progress: Progress

@@ -6,13 +6,14 @@ from time import perf_counter
 import numpy as np
 
 from facetui.engine.core.arrays import Ints
-from facetui.engine.core.progress import Progress
+from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.evaluation.catalogue import Catalogue
 from facetui.engine.evaluation.degradations import Degradation
+from facetui.engine.evaluation.leaving_out import AllButItself
 from facetui.engine.evaluation.picture_set import PictureSet
 from facetui.engine.evaluation.result import Evaluation, Origin
 from facetui.engine.evaluation.tally import Tally
-from facetui.engine.recognition.answers import identify
+from facetui.engine.recognition.answers import PROBES_AT_ONCE, verdicts_of
 from facetui.engine.recognition.model import Model
 
 
@@ -38,15 +39,25 @@ class ProbeSet:
         self._tally = Tally(self._catalogue, sum(map(len, tested)) * len(catalogue.people))
         self._seconds = 0.0
 
-    def test(self, model: Model, probes: Ints, portraits: Ints, progress: Progress) -> None:
-        """`portraits` has an enrolled picture for each of the model's people."""
-        rows, started = np.searchsorted(self._pictures, probes), perf_counter()
-        for block, distances, verdicts in identify(model, self._faces[rows], progress):
+    def test(
+        self,
+        model: Model,
+        probes: Ints,
+        portraits: Ints,
+        progress: Progress,
+        others: AllButItself | None = None,
+    ) -> None:
+        """`portraits` has a picture of each of the model's people. `others` stand for its gallery."""
+        model.require_comparable(self._faces)
+        rows = np.searchsorted(self._pictures, probes)
+        for block in blocks(len(rows), PROBES_AT_ONCE, "Matching faces", progress):
+            started, faces = perf_counter(), self._faces[rows[block]]
+            distances = others.distances(probes[block], faces) if others else model.distances(faces)
+            verdicts = verdicts_of(model, faces, distances)
             self._seconds += perf_counter() - started
             self._tally.add(
                 self._first_place + rows[block], portraits, distances, verdicts, model.thresholds.identify
             )
-            started = perf_counter()
 
     def result(
         self, model: Model, origin: Origin, notes: Sequence[str], threshold: float | None

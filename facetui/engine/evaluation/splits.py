@@ -12,6 +12,9 @@ from facetui.engine.data.labels import places
 from facetui.engine.evaluation.attributes import Attributes
 from facetui.engine.evaluation.protocol import Protocol
 
+LEARNING_FOLDS = 5
+"""Leave-one-out's splits come fold by fold, so that a method can be learnt once for each fold."""
+
 
 @dataclass(frozen=True)
 class Pool:
@@ -93,8 +96,12 @@ def _draw(pool: Pool, protocol: Protocol, random: np.random.Generator) -> Iterat
     if protocol.folds or protocol.leave_one_out:
         # Dealt like cards, so that each person is spread over the folds. An only picture stays enrolled.
         deck = shuffled[(owned > 1) | stranger[shuffled]]
-        folds = protocol.folds or len(deck)
-        yield from (Split(np.sort(deck[fold::folds]), eligible) for fold in range(folds))
+        count = protocol.folds or LEARNING_FOLDS
+        folds = [np.sort(deck[fold::count]) for fold in range(count)]
+        yield from (
+            Split(tested, eligible)
+            for tested in (folds if protocol.folds else np.concatenate(folds)[:, None])
+        )
     else:
         quota = protocol.per_person or (owned + 1) // 2
         yield Split(np.sort(shuffled[(places(labels) >= quota) | stranger[shuffled]]), eligible)

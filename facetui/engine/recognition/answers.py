@@ -15,7 +15,7 @@ from facetui.engine.embedders.faces import Faces
 from facetui.engine.recognition.model import Model
 from facetui.engine.recognition.verdicts import Verdict, closest, verdicts_at
 
-_BLOCK = 512
+PROBES_AT_ONCE = 512
 
 
 class Match(NamedTuple):
@@ -87,14 +87,17 @@ class Verification:
 def identify(model: Model, faces: Faces, progress: Progress = silent) -> Iterator[tuple[slice, Floats, Ints]]:
     """Block by block: the faces' distances to every person, and their verdicts."""
     model.require_comparable(faces)
-    for block in blocks(len(faces), _BLOCK, "Matching faces", progress):
-        probes = faces[block]
-        distances = model.distances(probes)
-        verdicts = verdicts_at(
-            model.thresholds.identify, closest(distances, 2)[1], model.recipe.traits.is_classifier
-        )
-        verdicts[~model.face_test.passes(probes)] = Verdict.NOT_A_FACE
-        yield block, distances, verdicts
+    for block in blocks(len(faces), PROBES_AT_ONCE, "Matching faces", progress):
+        distances = model.distances(faces[block])
+        yield block, distances, verdicts_of(model, faces[block], distances)
+
+
+def verdicts_of(model: Model, probes: Faces, distances: Floats) -> Ints:
+    verdicts = verdicts_at(
+        model.thresholds.identify, closest(distances, 2)[1], model.recipe.traits.is_classifier
+    )
+    verdicts[~model.face_test.passes(probes)] = Verdict.NOT_A_FACE
+    return verdicts
 
 
 def answer(

@@ -10,10 +10,10 @@ from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.sampling import evenly
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.extraction import embedded_again
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import ChainedFaces, Faces
 from facetui.engine.embedders.interface import Embedder
 from facetui.engine.embedders.registry import open_registered
-from facetui.engine.recognition.gallery import Gallery
+from facetui.engine.recognition.gallery import Gallery, arranged
 from facetui.engine.recognition.projections.base import Training
 from facetui.engine.recognition.projections.registry import fit_projection
 from facetui.engine.recognition.recipe import Recipe
@@ -47,7 +47,7 @@ def joined(parts: Sequence[Candidates]) -> Candidates | None:
 
 
 def gallery_of(
-    faces: Faces,
+    faces: Faces | ChainedFaces,
     names: Sequence[str],
     candidates: Candidates | None,
     recipe: Recipe,
@@ -71,12 +71,14 @@ def gallery_of(
             f"{image}: the face at {box.x},{box.y} was enrolled and not the main one, "
             f"since it matches the other pictures of {person}"
         )
-    everything = Faces.joined([faces[kept], candidates.faces[np.array(winners)]])
-    return Gallery.of(everything, [*(names[row] for row in kept.tolist()), *people]), notes
+    everything = ChainedFaces(faces, candidates.faces[np.array(winners)])
+    return Gallery.of(
+        everything, [*names, *people], np.concatenate([kept, np.arange(len(faces), len(everything))])
+    ), notes
 
 
 def _winners(
-    faces: Faces,
+    faces: Faces | ChainedFaces,
     names: Sequence[str],
     candidates: Candidates,
     recipe: Recipe,
@@ -92,12 +94,11 @@ def _winners(
         return []
     rows = candidates.rows[in_play]
     people = [names[row] for row in rows.tolist()]
-    gallery = Gallery.of(faces, names, alone)
-    is_concerned = np.isin(gallery.labels, gallery.labels_of(people))
-    learnt = np.concatenate(
-        [np.flatnonzero(is_concerned), evenly(np.flatnonzero(~is_concerned), _OTHER_FACES)]
+    alone, concerned = arranged(faces, names, alone)[2], set(people)
+    is_concerned = np.array([names[row] in concerned for row in alone.tolist()])
+    gallery = Gallery.of(
+        faces, names, np.concatenate([alone[is_concerned], evenly(alone[~is_concerned], _OTHER_FACES)])
     )
-    gallery = Gallery.of(gallery.enrolled, gallery.names, learnt)
     probes = Faces.joined([faces[rows], candidates.faces[in_play]])
     of_main, of_candidate = np.split(_distances(gallery, probes, recipe, embedder), 2)
     own = np.arange(len(rows)), gallery.labels_of(people)

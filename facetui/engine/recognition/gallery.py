@@ -12,7 +12,7 @@ from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.data.duplicates import under_two_names
 from facetui.engine.data.labels import label
-from facetui.engine.embedders.faces import Faces, face_ids
+from facetui.engine.embedders.faces import ChainedFaces, Faces, face_ids
 
 
 @dataclass(frozen=True)
@@ -24,20 +24,10 @@ class Gallery:
     enrolled: Faces
 
     @classmethod
-    def of(cls, faces: Faces, names: Sequence[str], chosen: Ints | None = None) -> Self:
+    def of(cls, faces: Faces | ChainedFaces, names: Sequence[str], chosen: Ints | None = None) -> Self:
         """Of the `chosen` faces (all by default), those that are usable; a person's identical ones once."""
-        chosen = np.arange(len(faces)) if chosen is None else chosen
-        chosen = chosen[faces.usable[chosen]]
-        if not len(chosen):
-            raise FacetuiError(
-                "no picture shows a face to learn from; see what `facetui dataset` says of them"
-            )
-        people, labels = label([names[each] for each in chosen.tolist()])
-        ids = faces.ids[chosen]
-        order = np.lexsort((ids, labels))
-        is_repeat = (np.diff(labels[order]) == 0) & (np.diff(ids[order]) == 0)
-        kept = order[np.append(True, ~is_repeat)]
-        return cls(people, labels[kept], faces[chosen[kept]])
+        people, labels, rows = arranged(faces, names, chosen)
+        return cls(people, labels, faces[rows])
 
     @property
     def faces(self) -> Pixels:
@@ -95,3 +85,19 @@ class Gallery:
     @cached_property
     def _sorted_ids(self) -> Ints:
         return np.sort(self.enrolled.ids)
+
+
+def arranged(
+    faces: Faces | ChainedFaces, names: Sequence[str], chosen: Ints | None
+) -> tuple[list[str], Ints, Ints]:
+    """The people and labels of `Gallery.of`, and the rows of its faces."""
+    chosen = np.arange(len(faces)) if chosen is None else chosen
+    chosen = chosen[faces.usable[chosen]]
+    if not len(chosen):
+        raise FacetuiError("no picture shows a face to learn from; see what `facetui dataset` says of them")
+    people, labels = label([names[each] for each in chosen.tolist()])
+    ids = faces.ids[chosen]
+    order = np.lexsort((ids, labels))
+    is_repeat = (np.diff(labels[order]) == 0) & (np.diff(ids[order]) == 0)
+    kept = order[np.append(True, ~is_repeat)]
+    return people, labels[kept], chosen[kept]

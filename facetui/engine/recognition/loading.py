@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -19,10 +19,11 @@ from facetui.engine.data.images import ImageError
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.extraction import Extraction, Extractor, Place, embedded_again
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import ChainedFaces, Faces
 from facetui.engine.embedders.interface import Embedder
-from facetui.engine.embedders.registry import open_registered
+from facetui.engine.embedders.registry import open_registered, with_absolute_path
 from facetui.engine.embedders.remembering import Memories, Remembering, shared_memories
+from facetui.engine.embedders.remote import PortableEmbedder, given_executor, on_executor
 from facetui.engine.recognition.bystanders import Candidates
 from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.recipe import Recipe
@@ -112,6 +113,9 @@ class Loaded:
 
 def open_embedder(recipe: Recipe) -> Embedder:
     embedder, memories = _new_embedder(recipe), shared_memories.get(None)
+    if given_executor.get():
+        anywhere = recipe if recipe.function else replace(recipe, method=with_absolute_path(recipe.method))
+        return PortableEmbedder(embedder, partial(_new_embedder, anywhere))
     return embedder if memories is None else remembering(embedder, recipe, memories)
 
 
@@ -165,10 +169,10 @@ def load_to_enrol(
     if not (isinstance(extractor.aligner, CropAligner) and faces.cut.any() and len(crops)):
         return loaded
     # Photos among crops are cut again, now that all the crops that decide their frame are known.
-    ready, names = faces.without_embeddings(), loaded.names
+    ready, names = ChainedFaces(faces.without_embeddings()), loaded.names
     if gallery is not None:
         crops = np.concatenate([np.arange(len(gallery.names)), len(gallery.names) + crops])
-        ready, names = Faces.joined([gallery.enrolled.without_embeddings(), ready]), [*gallery.names, *names]
+        ready, names = ChainedFaces(gallery.enrolled.without_embeddings(), ready), [*gallery.names, *names]
     aligner = Gallery.of(ready, names, crops).fitted(extractor.aligner)
     return _with_photos_cut_again(loaded, replace(extractor, aligner=aligner), progress)
 
@@ -177,7 +181,8 @@ def _with_photos_cut_again(loaded: Loaded, extractor: Extractor, progress: Progr
     """Its faces are overwritten, since a few photos must not cost a copy of all the crops."""
     rows, pictures = np.flatnonzero(loaded.faces.cut), loaded.pictures
     photos = loaded.rows[rows].tolist()
-    again = extractor.extract([pictures[each] for each in photos], 1, progress, enrolling=True)
+    with on_executor(None):  # this aligner holds every crop, which is too much to send with each task
+        again = extractor.extract([pictures[each] for each in photos], 1, progress, enrolling=True)
     if again.unread:
         raise nothing_readable(loaded.dataset, again.unread)
     in_dataset = [place._replace(picture=photos[place.picture]) for place in again.places]

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import ChainedFaces
 from facetui.engine.recognition.gallery import Gallery
 from facetui.engine.recognition.model import FileContents, Model
 from facetui.engine.recognition.recipe import Recipe
@@ -50,7 +50,7 @@ def merged(ours: Model, base: FileContents, theirs: Model, name: str) -> Model:
     if not (kept := (mine & yours) | (mine - before) | (yours - before)):
         raise conflict("between the two sides, everyone is forgotten")
 
-    faces = Faces.joined([ours.faces_to_learn_from(), theirs.faces_to_learn_from()])
+    faces = ChainedFaces(ours.faces_to_learn_from(), theirs.faces_to_learn_from())
     names = [*ours.gallery.names, *theirs.gallery.names]
     chosen = np.flatnonzero([entry in kept for entry in zip(names, faces.ids.tolist(), strict=True)])
     unchanged_by_us = [

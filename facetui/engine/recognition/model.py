@@ -16,7 +16,7 @@ from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.sampling import evenly
 from facetui.engine.data.names import person_name
 from facetui.engine.embedders.extraction import Extractor, embed_all, embedded_again
-from facetui.engine.embedders.faces import Faces
+from facetui.engine.embedders.faces import ChainedFaces, Faces
 from facetui.engine.embedders.interface import Embedder, require_one_length
 from facetui.engine.recognition.calibration import Thresholds, balanced, calibrate
 from facetui.engine.recognition.facespace import FaceSpace, fit_face_space
@@ -199,7 +199,7 @@ class Model:
     def with_faces(self, faces: Faces, names: Sequence[str], progress: Progress = silent) -> "Model":
         """The model that training afresh with `faces` as well would give."""
         self.require_comparable(faces)
-        everything = Faces.joined([self.faces_to_learn_from(progress), faces])
+        everything = ChainedFaces(self.faces_to_learn_from(progress), faces)
         return self.with_gallery(Gallery.of(everything, [*self.gallery.names, *names]), progress)
 
     def without(self, names: Iterable[str], progress: Progress = silent) -> "Model":

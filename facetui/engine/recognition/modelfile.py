@@ -222,7 +222,7 @@ def _matcher(recipe: Recipe, gallery: Gallery, space: FaceSpace | None, arrays: 
         learnt["space"] = space
     projection, people = kind(recipe, **learnt), len(gallery.people)
     if not kind.stores_index:
-        matcher = projection.nearest_face_matcher(gallery.enrolled, gallery.labels)
+        matcher = projection.enrol(gallery.enrolled, gallery.labels)
     else:
         matcher = Matcher(
             projection, None if recipe.traits.is_classifier else Index(**_part("index", arrays))

@@ -116,3 +116,25 @@ def test_a_search_marks_one_face_of_a_photo_and_trusts_small_faces_less(crowd, t
 def test_a_search_of_no_faces_finds_none(crowd, table_of):
     nothing = table_of(np.empty((0, 0), np.float32))
     assert search(nothing, table_of(crowd([1])[0]), np.array([0])).to_json() == []
+
+
+def test_an_approximate_search_finds_nearly_the_same_people(crowd, monkeypatch):
+    vectors, people = crowd(SIZES * 20)
+    monkeypatch.setattr("facetui.engine.collection.neighbours._ALWAYS_EXACT", 0)
+    linkage = Linkage(vectors, np.arange(len(vectors)), np.zeros(len(vectors), bool), np.empty((0, 2), int))
+    linkage.merge(Cut(0.45, 0.45, 0.45), candidates=len(vectors) // 5)
+    assert len(partition(linkage.groups) & partition(people)) > 0.97 * len(SIZES) * 20
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_groups_that_join_in_one_step_still_keep_apart(crowd, seed):
+    vectors, _ = crowd([300], seed, noise=0.5)
+    apart, is_person = (
+        np.random.default_rng(seed).permutation(300)[:120].reshape(-1, 2),
+        np.arange(300) % 60 == 0,
+    )
+    linkage = Linkage(vectors, np.arange(300), is_person, apart)
+    linkage.merge(Cut(0.45, 0.45, 0.45))
+    groups = linkage.groups
+    assert (groups[apart[:, 0]] != groups[apart[:, 1]]).all() and len(set(groups[is_person])) == 5
+    assert len(set(groups)) < 12

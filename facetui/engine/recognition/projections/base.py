@@ -111,8 +111,8 @@ class Projection(ABC):
         """To identify, for a claim and for a pair, if they are known without calibrating on the gallery."""
         return None
 
-    def nearest_face_matcher(self, faces: Faces, labels: Ints) -> "Matcher":
-        """A matcher that gives each person the distance of their nearest face among these."""
+    def enrol(self, faces: Faces, labels: Ints) -> "Matcher":
+        """A matcher of these faces, with nothing more learnt. By default a person's nearest face counts."""
         if self.stores_index:
             return Matcher(self, Index(self.project(faces), labels))
         return Matcher(self, Index(ComputedRows(lambda rows: self.project(faces[rows])), labels))

@@ -7,12 +7,13 @@ from typing import Self
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, unit_length
+from facetui.engine.core.arrays import Floats, Ints, unit_length
 from facetui.engine.core.progress import Progress, silent
+from facetui.engine.data.labels import means_by_label
 from facetui.engine.embedders.extraction import embedded_again
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.gradients import GradientEmbedder
-from facetui.engine.recognition.index import Index, for_cosine, person_starts
+from facetui.engine.recognition.index import Index, for_cosine
 from facetui.engine.recognition.projections.base import Fit, Matcher, Projection, Training
 from facetui.engine.recognition.projections.gradient import Gradient
 from facetui.engine.recognition.recipe import Recipe
@@ -37,6 +38,7 @@ _RATE_MARGIN = 10  # other photos give more close impostors than CFP's do, and g
 _GRADIENT_SHARE = 0.375  # of a fused distance
 _FUSED_SPREAD = 0.87  # fusing narrows the impostors' similarities to this share
 _LEAST_PEOPLE = 10  # to fuse: with fewer, gradient's distances have no stable scale
+_MOST_FACES = 5000  # to fuse: among so many it no longer helps, and it would slow every enrolment
 _NOTHING = np.empty(0, np.float32)
 
 
@@ -56,16 +58,19 @@ class Deep(Projection):
 
     @classmethod
     def fit_for_pairs(cls, training: Training) -> Self:
-        centre = (_person_means(training).sum(axis=0) + PRIOR_PEOPLE * AVERAGE_FACE) / (
-            training.people + PRIOR_PEOPLE
-        )
-        return cls(training.recipe, centre, _NOTHING, _NOTHING, _NOTHING)
+        return cls._centred_on(_person_means(training.faces, training.labels), training.recipe)
+
+    @classmethod
+    def _centred_on(cls, means: Floats, recipe: Recipe) -> Self:
+        centre = (means.sum(axis=0) + PRIOR_PEOPLE * AVERAGE_FACE) / (len(means) + PRIOR_PEOPLE)
+        return cls(recipe, centre, _NOTHING, _NOTHING, _NOTHING)
 
     @classmethod
     def fit(cls, training: Training) -> Fit:
-        projection = cls.fit_for_pairs(training)
-        templates = for_cosine(_person_means(training) - projection.centre)
-        if training.faces.cut.any() or training.people < _LEAST_PEOPLE:
+        means = _person_means(training.faces, training.labels)
+        projection = cls._centred_on(means, training.recipe)
+        templates = for_cosine(means - projection.centre)
+        if training.faces.cut.any() or training.people < _LEAST_PEOPLE or len(training.faces) > _MOST_FACES:
             return Fit(Matcher(projection, Index.of_rows(templates)))
         described = replace(training, recipe=Recipe(), faces=_described(training.faces, training.progress))
         matcher = Gradient.fit(described).matcher
@@ -75,6 +80,14 @@ class Deep(Projection):
             training.recipe, projection.centre, gradient.centre, gradient.axes, gradient.constant
         )
         return Fit(Matcher(projection, Index.of_rows(_fused(templates, matcher.index.vectors[:]))))
+
+    def enrol(self, faces: Faces, labels: Ints) -> Matcher:
+        templates = for_cosine(_person_means(faces, labels) - self.centre)
+        if self._gradient is not None:
+            index = self._gradient.enrol(_described(faces), labels).index
+            assert index is not None
+            templates = _fused(templates, index.vectors[:])
+        return Matcher(self, Index.of_rows(templates))
 
     def project(self, faces: Faces) -> Floats:
         vectors = self.project_for_pairs(faces)
@@ -101,9 +114,8 @@ class Deep(Projection):
         return Gradient(Recipe(), self.gradient_centre, self.gradient_axes, self.gradient_constant)
 
 
-def _person_means(training: Training) -> Floats:
-    sums: Floats = np.add.reduceat(unit_length(training.faces.embeddings), person_starts(training.labels))
-    return sums / np.bincount(training.labels).astype(np.float32)[:, None]
+def _person_means(faces: Faces, labels: Ints) -> Floats:
+    return means_by_label(unit_length(faces.embeddings), labels)
 
 
 def _described(faces: Faces, progress: Progress = silent) -> Faces:

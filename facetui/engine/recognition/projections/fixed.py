@@ -24,7 +24,7 @@ class Cosine(Projection):
 
     @classmethod
     def fit(cls, training: Training) -> Fit:
-        return Fit(cls(training.recipe).nearest_face_matcher(training.faces, training.labels))
+        return Fit(cls(training.recipe).enrol(training.faces, training.labels))
 
     def project(self, faces: Faces) -> Floats:
         return for_cosine(faces.embeddings.astype(np.float32, copy=False))
@@ -56,7 +56,7 @@ class Centred(Projection):
     @classmethod
     def fit(cls, training: Training) -> Fit:
         mean = CentredFaces(training.faces.pixels, training.recipe, training.progress).mean
-        return Fit(cls(training.recipe, mean).nearest_face_matcher(training.faces, training.labels))
+        return Fit(cls(training.recipe, mean).enrol(training.faces, training.labels))
 
     def project(self, faces: Faces) -> Floats:
         vectors = face_vectors(faces.pixels, self.recipe)

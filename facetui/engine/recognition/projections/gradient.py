@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from facetui.engine.alignment.cutting import PHOTO_FRAME
-from facetui.engine.core.arrays import Flags, Floats, inverse_lengths
+from facetui.engine.core.arrays import Flags, Floats, Ints, inverse_lengths
 from facetui.engine.core.products import gram, matmul
 from facetui.engine.core.sampling import evenly
+from facetui.engine.data.labels import means_by_label
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.gradients import LENGTH, mask_weights
 from facetui.engine.recognition.background import ANY_FRAMING, PHOTO_FRAMING, Background, shipped_background
@@ -128,6 +129,11 @@ class Gradient(Projection):
 
     def project(self, faces: Faces) -> Floats:
         return self._vectors(faces.embeddings.astype(np.float32), faces.cut.astype(np.float32))
+
+    def enrol(self, faces: Faces, labels: Ints) -> Matcher:
+        means = means_by_label(faces.embeddings.astype(np.float32), labels)
+        photo_shares = np.bincount(labels, faces.cut) / np.bincount(labels)
+        return Matcher(self, Index.of_rows(self._vectors(means, photo_shares)))
 
     def search(self, probes: Floats, index: Index) -> Floats:
         distances = index.distances(probes)
