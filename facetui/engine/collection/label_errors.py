@@ -256,14 +256,20 @@ def _other_person(vectors: Floats, rows: Ints, scores: _Scores, room: float) -> 
 def _two_means(faces: Floats) -> Flags:
     """Lloyd's algorithm for two clusters, from the two sides of the first principal axis."""
     centred = faces - faces.mean(axis=0)
-    sample = evenly(centred, _SAMPLE)
-    is_first: Flags = centred @ (np.linalg.eigh(sample @ sample.T)[1][:, -1] @ sample) > 0
+    is_first: Flags = centred @ _first_axis(evenly(centred, _SAMPLE)) > 0
     for _ in range(_LLOYD_STEPS):
         if is_first.all() or not is_first.any():
             break
         first, second = faces[is_first].mean(axis=0), faces[~is_first].mean(axis=0)
         is_first = (faces - (first + second) / 2) @ (first - second) > 0
     return is_first
+
+
+def _first_axis(centred: Floats) -> Floats:
+    """From the smaller of the covariance and the Gram matrix."""
+    if len(centred) > centred.shape[1]:
+        return np.asarray(np.linalg.eigh(centred.T @ centred)[1][:, -1])
+    return np.asarray(np.linalg.eigh(centred @ centred.T)[1][:, -1] @ centred)
 
 
 def _whose(mean: Floats, label: int, means: Floats, scores: _Scores) -> int:

@@ -71,19 +71,6 @@ def read_faces(
     )
 
 
-def with_labels_read_again(table: FaceTable, path: StrPath) -> FaceTable:
-    """For a table whose collection has changed in nothing but its labels."""
-    query = f"""SELECT id, person, is_excluded FROM faces WHERE person > {NOBODY}
-                UNION ALL SELECT id, {NOBODY}, 1 FROM faces WHERE is_excluded AND person IS NULL"""
-    with transaction(path) as database:
-        labelled = _integers(database, query)
-        labelled = labelled[np.isin(labelled[:, 0], table.numbers)]
-        rows = np.searchsorted(table.numbers, labelled[:, 0])
-        people, excluded = np.full(len(table), NOBODY), np.zeros(len(table), bool)
-        people[rows], excluded[rows] = labelled[:, 1:].T
-        return replace(table, labels=_labels(database, table.numbers, people, excluded))
-
-
 def read_embeddings(database: Database, numbers: Ints) -> Floats:
     """Of the faces with these ascending numbers."""
     (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)

@@ -112,11 +112,11 @@ class Review:
     @cached_property
     def _rows(self) -> Ints:
         """Of the faces that have a name, person by person."""
-        return np.concatenate([np.empty(0, int), *(group.rows for group in self.named.values())])
+        return _rows_and_labels(list(self.named.values()))[0]
 
     @cached_property
     def _labels(self) -> Ints:
-        return np.repeat(np.arange(len(self.named)), [len(group.rows) for group in self.named.values()])
+        return _rows_and_labels(list(self.named.values()))[1]
 
     @cached_property
     def _vectors(self) -> Floats:
@@ -148,11 +148,11 @@ class Review:
         for group in unnamed:
             if group.person == NOBODY and (name := self.table.labels.names.get(self._guesses[group.rows[0]])):
                 yield Mend.ADD, group.rows, None, name
-        people, vectors = list(self.named.values()), self.clustering.vectors
-        means = means_by_label(self._vectors, self._labels)
+        people, means = list(self.named.values()), means_by_label(self._vectors, self._labels)
         needed = self.clustering.space.similarity(WORTH_ASKING)
         for block in blocks(len(unnamed), 1024):
-            table = np.array([vectors[group.rows].mean(axis=0) for group in unnamed[block]]) @ means.T
+            rows, labels = _rows_and_labels(unnamed[block])
+            table = means_by_label(self.clustering.vectors[rows], labels) @ means.T
             for row in np.flatnonzero(table.max(axis=1) >= needed).tolist():
                 group, person = unnamed[block.start + row], people[table[row].argmax()]
                 if person.name and not self._share_a_photo(group.rows, person.rows):
@@ -170,3 +170,9 @@ class Review:
         if mend is Mend.MERGE and new_name:
             return is_not(rows, new_name) or is_not(self.named[new_name].rows, name)
         return is_not(rows, new_name) or bool(labels.confirmed[rows].all())
+
+
+def _rows_and_labels(groups: list[Group]) -> tuple[Ints, Ints]:
+    """Their faces, group by group, and each one's place in `groups`."""
+    rows = np.concatenate([np.empty(0, int), *(group.rows for group in groups)])
+    return rows, np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import ClassVar, Protocol
 
 import numpy as np
@@ -18,11 +17,10 @@ from facetui.render.picture import Picture
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.cells import Words, fitted, safe
 from facetui.tui.widgets.faces import FaceSurface
-from facetui.tui.widgets.surface import Scene
+from facetui.tui.widgets.surface import Scene, drawn
 
 _ROW_LINES = 11  # at least, unless that would leave only one row in view
 _TEXT_LINES = 2  # a title and a caption
-_REMEMBERED = 512
 _SQUARE = np.zeros((112, 112), np.uint8)  # stands for every face, to find how wide one is drawn
 
 
@@ -74,23 +72,15 @@ class FaceRows(FaceSurface):
         self.rows: Sequence[Row] = ()
         self.row = self.place = 0  # the cursor
         self.marked: set[int] = set()
-        self._source: Callable[[int], Pixels | None] | None = None
+        self._picture: Callable[[int], Pixels | None] = lambda face: None
         self._across = self._down = 1
         self._tile = Size(1, 1)
 
     def show(
         self, rows: Sequence[Row], picture: Callable[[int], Pixels | None], row: int, place: int
     ) -> None:
-        """No row may be empty. Pictures are drawn once, for as long as the function stays the same."""
-        if picture is not self._source:
-
-            @lru_cache(_REMEMBERED)
-            def draw(face: int, box: Size, graphics: Graphics) -> Picture | None:
-                pixels = picture(face)
-                return None if pixels is None else Picture(pixels, graphics, *box)
-
-            self._source, self._draw = picture, draw
-        self.rows = rows
+        """No row may be empty. A face is drawn once, for as long as `picture` gives the same array."""
+        self.rows, self._picture = rows, picture
         self.move_cursor(row, place)
         self.update_scene()
 
@@ -152,10 +142,22 @@ class FaceRows(FaceSurface):
             first = self._first_place(row)
             for place in range(first, min(first + self._across, len(self.rows[row].faces))):
                 corner = Offset((place - first) * self._tile.width, y + 1)
-                if picture := self._draw(self.rows[row].faces[place], box, graphics):
+                if (pixels := self._picture(self.rows[row].faces[place])) is not None:
+                    picture = drawn(pixels, graphics, box)
                     scene.pictures[corner + Offset((box.width - picture.size[0]) // 2, 0)] = picture
                 scene.texts[corner + Offset(0, lines)] = self._caption(row, place, box.width)
+        self.prepare(self._upcoming, lambda: box)
         return scene
+
+    def _upcoming(self) -> list[Pixels]:
+        """The page below, and the next faces of the cursor's row."""
+        below, beside = (
+            self.row - self.row % self._down + self._down,
+            self._first_place(self.row) + self._across,
+        )
+        faces = [face for row in self.rows[below : below + self._down] for face in row.faces[: self._across]]
+        faces += self.rows[self.row].faces[beside : beside + self._across] if self.rows else []
+        return [pixels for face in faces if (pixels := self._picture(face)) is not None]
 
     @property
     def _view(self) -> tuple[int, ...]:

@@ -111,6 +111,7 @@ class PictureSurface(PixelSource):
 
         def start() -> None:
             app, graphics, size = self.graphics_app, graphics_of(self.app), box()
+            self._ahead = [each for each in self._ahead if not each.done()]
             for each in upcoming():
                 self._ahead += app.previews.ahead(
                     deferred(each, app.as_seen), lambda pixels: drawn(pixels, graphics, size).prepare()
