@@ -21,10 +21,12 @@ SECTIONS = (
     "speed",
     "busy",
     "workbench",
+    "panes",
     "scale",
+    "large",
     "kills",
 )
-_COLUMNS = ("What", "Measured", "Target")
+_COLUMNS = ("What", "Measured")
 _LIBRARIES = (
     "facetui",
     "numpy",

@@ -17,11 +17,7 @@ def measure(data: Path) -> Iterator[Row]:
     for what, command, counts in (("commands", _COMMAND, (2, 4, 8)), ("Python scripts", _SCRIPT, (4,))):
         for count in counts:
             jobs = (partial(_at_once, command, count, each) for each in ({}, {"OPENBLAS_NUM_THREADS": "1"}))
-            yield (
-                f"{count} {what} at once; with one BLAS thread",
-                dearer(*medians(*jobs, rounds=3)),
-                "at most 1.3x",
-            )
+            yield (f"{count} {what} at once; with one BLAS thread", dearer(*medians(*jobs, rounds=3)))
 
 
 def _at_once(command: tuple[str, ...], count: int, variables: dict[str, str]) -> None:

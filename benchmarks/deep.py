@@ -32,7 +32,8 @@ class OpenCv:
     def __init__(self, folder: Path) -> None:
         self._folder, repaired = folder, folder / "sface.onnx"
         python(*_PEER, "--repair", weights.require(weights.SFACE), repaired)
-        self.command = (*_PEER, weights.require(weights.YUNET), repaired)
+        self.networks = weights.require(weights.YUNET), repaired
+        self.command = (*_PEER, *self.networks)
 
     def embedded(self, name: str, source: Path) -> Path:
         if not (file := self._folder / f"{name.replace('/', '-')}.npz").exists():

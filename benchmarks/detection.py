@@ -29,23 +29,23 @@ _CHANGES: dict[str, Callable[[Image.Image], Image.Image]] = {
 def measure(data: Path) -> Iterator[Row]:
     yield from _scenes(data / "scenes")
     photos = [Image.open(path).convert("RGB") for path in sorted((data / "lfw_photos").glob("*/*"))]
-    for (what, change), target in zip(_CHANGES.items(), (99, 97, 97), strict=True):
+    for what, change in _CHANGES.items():
         share = np.mean([_main_face_is_central(change(photo)) for photo in photos])
-        yield f"Main face found in lfw_photos, {what}", f"{share:.1%}", f"at least {target}%"
+        yield f"Main face found in lfw_photos, {what}", f"{share:.1%}"
     turns = random.Random(0)
     share = np.mean(
         [_main_face_is_central(each.rotate(90 * turns.randrange(4), expand=True)) for each in photos]
     )
-    yield "Main face found in lfw_photos, turned by random quarter turns", f"{share:.1%}", "at least 97%"
+    yield "Main face found in lfw_photos, turned by random quarter turns", f"{share:.1%}"
     profiles = [path for person in _CFP_FOLD_5 for path in data.glob(f"cfp/Data/Images/{person}/profile/*")]
-    yield "Profiles of CFP's fold 5 with a face found", _share_with_a_face(profiles), "at least 90%"
+    yield "Profiles of CFP's fold 5 with a face found", _share_with_a_face(profiles)
     yale = sorted(data.glob("yaleb/*/*.png"))
-    yield "Yale B pictures with a face found", _share_with_a_face(yale), "at least 85%"
+    yield "Yale B pictures with a face found", _share_with_a_face(yale)
     with scratch() as folder:
         group = Image.open(min((data / "group_photos").iterdir()))
         group.resize((4000, 3000)).save(folder / "large.jpg", quality=90)
         run = costed(*FACETUI, "detect", folder / "large.jpg", "--format", "json")
-    yield "A 12-megapixel photo", f"{shown(run.seconds)}, {run.peak_bytes / 1e6:.0f} MB", "at most 500 MB"
+    yield "A 12-megapixel photo", f"{shown(run.seconds)}, {run.peak_bytes / 1e6:.0f} MB"
     yield from windows.measure()
 
 
@@ -63,9 +63,8 @@ def _scenes(folder: Path) -> Iterator[Row]:
                 score_detections({path: each[path] for path in chosen}, truth) for each in (every, sure)
             )
             measured = f"{curve.average_precision:.3f}; {cut.recall:.3f}; {cut.false_boxes}"
-            target = "0.975; 0.92; at most 10" if name == "facetui" and chosen is scenes else ""
-            yield f"{name}, {part}: average precision; recall; false boxes", measured, target
-    yield "`detect` over the scenes; Haar", faster(*medians(ours, partial(haar, _HAAR_CUT))), "4x"
+            yield f"{name}, {part}: average precision; recall; false boxes", measured
+    yield "`detect` over the scenes; Haar", faster(*medians(ours, partial(haar, _HAAR_CUT)))
 
 
 def _found(output: str) -> dict[str, list[Detection]]:

@@ -63,7 +63,7 @@ def _collection(photos: Path) -> Row:
         f"{outcomes['damaged']} lost an edit or were damaged, over {finished:,} edits; {outcomes['writing']} "
         f"were killed while writing. Resumed, it has {resumed:,} faces, and an unbroken scan {unbroken:,}"
     )
-    return f"A collection after {_COLLECTION_KILLS} kills of a scan and of edits", found, "none lost"
+    return f"A collection after {_COLLECTION_KILLS} kills of a scan and of edits", found
 
 
 def _model() -> Row:
@@ -97,4 +97,4 @@ def _model() -> Row:
             outcomes[{old: "old", new: "new"}.get(path.read_bytes(), "neither")] += 1
             outcomes["saving"] += len(list(folder.iterdir())) > 1
     found = "{old} old, {new} new, {neither} neither; {saving} were killed while saving".format_map(outcomes)
-    return f"The model file after {_KILLS} kills", found, "always old or new"
+    return f"The model file after {_KILLS} kills", found

@@ -26,7 +26,6 @@ from facetui.engine.recognition.model import Model, train
 from facetui.engine.recognition.recipe import Recipe
 from facetui.engine.recognition.verdicts import Verdict
 
-COLUMNS = ("What", "Measured")
 _SIZES = ((1, 1), (2, 1), (5, 1), (12, 10))  # people, and pictures of each
 _GALLERIES = 20
 _MIXED_GALLERIES, _MIXED_PHOTOS = 8, 5

@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 from PIL import Image
 
 from benchmarks.splits import scratch
-from benchmarks.timing import FACETUI, Row, Run, costed, shown
+from benchmarks.timing import FACETUI, Row, Run, costed, median_run, shown
 
 _FACES = 13_000
 _COPIES = list(product([(0, 0), (0, 2), (2, 0), (0, -2), (-2, 0)], [1, -1]))  # shift, and mirror or not
@@ -20,16 +19,13 @@ def measure(data: Path) -> Iterator[Row]:
         small, large = (write_copies(data, folder / str(count), count) for count in (1, len(_COPIES)))
         for method in ("gradient", "eigenfaces"):
             arguments = ("-o", folder / "model", "--method", method)
-            few, many = (
-                _median([costed(*FACETUI, "train", each, *arguments) for _ in range(3)])
-                for each in (small, large)
-            )
+            few, many = (median_run(*FACETUI, "train", each, *arguments) for each in (small, large))
             measured = (
                 f"{_cost(many)}: {many.seconds / few.seconds:.1f}x the time of 13,000 ({shown(few.seconds)})"
             )
-            yield f"`train`, {method}, 130,000 faces", measured, "at most 3 GB and 12x"
+            yield f"`train`, {method}, 130,000 faces", measured
         run = costed(*FACETUI, "evaluate", large, "--brief")
-        yield "`evaluate`, gradient, 130,000 faces", _cost(run), ""
+        yield "`evaluate`, gradient, 130,000 faces", _cost(run)
 
 
 def write_copies(data: Path, folder: Path, copies: int) -> Path:
@@ -41,10 +37,6 @@ def write_copies(data: Path, folder: Path, copies: int) -> Path:
             copy = padded[2 + down :, 2 + right :][:height, :width][:, ::facing]
             Image.fromarray(copy).save(folder / path.parent.name / f"{path.stem}-{number}.jpg", quality=90)
     return folder
-
-
-def _median(runs: list[Run]) -> Run:
-    return Run("", median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
 
 
 def _cost(run: Run) -> str:

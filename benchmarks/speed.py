@@ -51,13 +51,9 @@ def _recognisers(data: Path, folder: Path) -> Iterator[Row]:
 
     for method, peer in (("fisherfaces", "fisher"), ("lbph", "lbph"), ("gradient", "lbph")):
         times = medians(partial(ours, method), partial(theirs, peer))
-        yield f"`train` + `recognize`, {method}, lfw-crops-10; OpenCV's {peer}", faster(*times), "2x"
+        yield f"`train` + `recognize`, {method}, lfw-crops-10; OpenCV's {peer}", faster(*times)
     predicting = median(each["predict_seconds"] for each in predictions[-5:])
-    yield (
-        "`recognize` alone, gradient; OpenCV's lbph predicting",
-        faster(medians(recognize)[0], predicting),
-        "8x",
-    )
+    yield ("`recognize` alone, gradient; OpenCV's lbph predicting", faster(medians(recognize)[0], predicting))
 
 
 def _large_face_space(data: Path, folder: Path) -> Iterator[Row]:
@@ -76,7 +72,7 @@ def _large_face_space(data: Path, folder: Path) -> Iterator[Row]:
         ),
         partial(python, "-m", "benchmarks.peers.scikit_pca", data / "lfw_crops", folder / "b.npz", *options),
     )
-    yield "`train`, 150 eigenfaces of lfw_crops; a scikit-learn script", faster(*times), "2x"
+    yield "`train`, 150 eigenfaces of lfw_crops; a scikit-learn script", faster(*times)
 
 
 def _start_up(folder: Path) -> Iterator[Row]:
@@ -87,12 +83,8 @@ def _start_up(folder: Path) -> Iterator[Row]:
         partial(python, "-c", "import numpy, PIL.Image, click"),
         rounds=21,
     )
-    yield (
-        "`recognize` of one picture; importing numpy, Pillow and click",
-        dearer(recognize, imports),
-        "at most 2x",
-    )
-    yield "`--help`; the same", dearer(helping, imports), "at most 1x"
+    yield ("`recognize` of one picture; importing numpy, Pillow and click", dearer(recognize, imports))
+    yield "`--help`; the same", dearer(helping, imports)
 
 
 def _sweeps(data: Path) -> Iterator[Row]:
@@ -104,7 +96,7 @@ def _sweeps(data: Path) -> Iterator[Row]:
             ),
             rounds=3,
         )
-        yield f"`sweep` over 1 to 100 components of {name}; `evaluate` at 100", dearer(*times), "at most 2x"
+        yield f"`sweep` over 1 to 100 components of {name}; `evaluate` at 100", dearer(*times)
 
 
 def _break_downs(data: Path) -> Iterator[Row]:
@@ -113,7 +105,7 @@ def _break_downs(data: Path) -> Iterator[Row]:
     attributes = ("azimuth", "sharpness", "yaw")
     plain, *times = medians(evaluate, *(partial(evaluate, "--by", each) for each in attributes), rounds=3)
     for attribute, time in zip(attributes, times, strict=True):
-        yield f"`evaluate` on yaleb, `--by {attribute}`; without", dearer(time, plain), "at most 1.2x"
+        yield f"`evaluate` on yaleb, `--by {attribute}`; without", dearer(time, plain)
 
 
 def _small_face_space() -> Iterator[Row]:
@@ -122,12 +114,12 @@ def _small_face_space() -> Iterator[Row]:
     rows = faces.reshape(len(faces), -1)
     # Each in its own turn: a library's idle threads would otherwise slow the next.
     (ours,) = medians(own_threads()(lambda: fit_face_space(faces, model.recipe)), rounds=15)
-    for peer, job, target in (
-        ("scikit-learn's PCA", lambda: PCA(50).fit(rows), "5x"),
-        ("scikit-learn's PCA, given float32", lambda: PCA(50).fit(rows.astype(np.float32)), ""),
-        ("OpenCV's eigen", lambda: cv2.face.EigenFaceRecognizer.create(50).train(list(faces), labels), "20x"),
+    for peer, job in (
+        ("scikit-learn's PCA", lambda: PCA(50).fit(rows)),
+        ("scikit-learn's PCA, given float32", lambda: PCA(50).fit(rows.astype(np.float32))),
+        ("OpenCV's eigen", lambda: cv2.face.EigenFaceRecognizer.create(50).train(list(faces), labels)),
     ):
-        yield f"50 eigenfaces of 400 faces at 92x112, in process; {peer}", faster(ours, *medians(job)), target
+        yield f"50 eigenfaces of 400 faces at 92x112, in process; {peer}", faster(ours, *medians(job))
 
 
 def _network() -> Row:
@@ -145,7 +137,7 @@ def _network() -> Row:
             lambda: peer.fit(coefficients / coefficients.std(), labels),
             rounds=3,
         )
-    return "`network`, 1,500 epochs on 200 faces, in process; MLPClassifier", faster(*times), "2x"
+    return "`network`, 1,500 epochs on 200 faces, in process; MLPClassifier", faster(*times)
 
 
 def _error_rates() -> Row:
@@ -158,4 +150,4 @@ def _error_rates() -> Row:
         return rates.sweep(), rates.eer, rates.auc
 
     times = medians(ours, lambda: roc_curve(genuine, scores), rounds=3)
-    return "Whole sweep, EER and AUC of 10 million scores, in process; `roc_curve`", faster(*times), "2x"
+    return "Whole sweep, EER and AUC of 10 million scores, in process; `roc_curve`", faster(*times)

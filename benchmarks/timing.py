@@ -40,6 +40,12 @@ def costed(*arguments: object) -> Run:
     return Run(output, float(seconds), int(peak) * (1 if sys.platform == "darwin" else 1024))
 
 
+def median_run(*arguments: object) -> Run:
+    """Of three runs, the median time and the most memory."""
+    runs = [costed(*arguments) for _ in range(3)]
+    return Run(runs[0].output, median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
+
+
 def medians(*jobs: Callable[[], object], rounds: int = 5) -> list[float]:
     """Each job's median seconds, after one round that warms the caches."""
     times: list[list[float]] = [[] for _ in jobs]

@@ -17,9 +17,8 @@ from facetui.engine.evaluation.result import Evaluation
 def measure(data: Path) -> Iterator[Row]:
     for name in ("orl-open", "yaleb-open"):
         found = _pooled(_runs(data, name))
-        yield f"{name}: strangers' pictures named", f"{found.named[~found.enrolled].mean():.1%}", "at most 8%"
-        target = "at least 93%" * (name == "orl-open")
-        yield f"{name}: enrolled people's named rightly", f"{found.right[found.enrolled].mean():.1%}", target
+        yield f"{name}: strangers' pictures named", f"{found.named[~found.enrolled].mean():.1%}"
+        yield f"{name}: enrolled people's named rightly", f"{found.right[found.enrolled].mean():.1%}"
 
     patches = [_central_square(path) for path in sorted((data / "detector_training/scenes").iterdir())]
     for name in ("orl-5", "lfw-crops-10"):
@@ -30,24 +29,17 @@ def measure(data: Path) -> Iterator[Row]:
             if each.model
             for answer in facetui.recognize(each.model, patches)
         ]
-        for what, verdicts, target in (
-            ("scenery patches", scenery, "at least 95%"),
-            ("test faces", _pooled(results).verdict, "at most 2%"),
-        ):
+        for what, verdicts in (("scenery patches", scenery), ("test faces", _pooled(results).verdict)):
             share = np.equal(verdicts, facetui.Verdict.NOT_A_FACE).mean()
-            yield f"{name}: {what} called not a face", f"{share:.1%}", target
+            yield f"{name}: {what} called not a face", f"{share:.1%}"
 
     run = costed(
         *FACETUI, "evaluate", data / "lfw_crops", "--pairs", data / "lfw_pairs.txt", "--format", "json"
     )
     (result,) = json.loads(run.output)["results"]
     low, high = result["intervals"]["pair_accuracy"]
-    yield (
-        "LFW's 10-fold pairs: accuracy",
-        f"{result['pair_accuracy']:.1%} ({low:.1%} to {high:.1%})",
-        "at least 80%",
-    )
-    yield "LFW's 10-fold pairs: cost", f"{shown(run.seconds)}, {run.peak_bytes / 1e9:.2f} GB", "at most 2 GB"
+    yield ("LFW's 10-fold pairs: accuracy", f"{result['pair_accuracy']:.1%} ({low:.1%} to {high:.1%})")
+    yield "LFW's 10-fold pairs: cost", f"{shown(run.seconds)}, {run.peak_bytes / 1e9:.2f} GB"
 
 
 def _runs(data: Path, name: str) -> list[Evaluation]:

@@ -68,8 +68,8 @@ def window_by_window(search: Search, grey: Image.Image, stride: int = 1) -> list
     return [found[each] for each in kept]
 
 
-def measure() -> list[tuple[str, str, str]]:
-    """Rows of what, measured and target, for the default model of the sample faces on the group picture."""
+def measure() -> list[tuple[str, str]]:
+    """For the default model of the sample faces on the group picture."""
     search = Search.of(
         facetui.train("@sample"), DetectorOptions(detector="eigenfaces", min_score=DEFAULT_CUT)
     )
@@ -80,12 +80,10 @@ def measure() -> list[tuple[str, str, str]]:
         (
             "eigenface search, speed over window by window",
             f"{plain_time / quick_time:.0f}x ({quick_time:.2f} s against {plain_time:.1f} s)",
-            f"at least {TARGET}x",
         ),
         (
             "eigenface search, boxes the same as window by window",
             f"{len(set(quick) & set(plain))} of {len(set(quick) | set(plain))}",
-            "all",
         ),
     ]
 

@@ -1,5 +1,7 @@
 """The usual ways to cluster face embeddings, each at the setting that did best over these sets."""
 
+import sys
+
 import numpy as np
 from sklearn.cluster import DBSCAN
 
@@ -17,3 +19,7 @@ def chinese_whispers(embeddings: np.ndarray) -> np.ndarray:
     unit = embeddings / np.linalg.norm(embeddings, axis=1, keepdims=True)
     vectors = [dlib.vector(each) for each in unit.tolist()]
     return np.array(dlib.chinese_whispers_clustering(vectors, (2 * _WHISPERS_RADIUS) ** 0.5))
+
+
+if __name__ == "__main__":
+    print(dbscan(np.load(sys.argv[1])["embeddings"]).tolist())
