@@ -4,6 +4,7 @@ Codes only rule faces out; the rest are then compared exactly. They can be made 
 delete a block's row as soon as one of its faces comes or goes, so they never hold a face that was forgotten.
 """
 
+import threading
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -58,7 +59,9 @@ def update_codes(collection: StrPath) -> None:
     with transaction(collection) as database:
         (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
         missing = set(range(_last_block(database))) - _coded_blocks(database).keys()
-    for block in sorted(missing) if 0 < size // 4 <= _LONGEST else ():
+    if not 0 < size // 4 <= _LONGEST:
+        return
+    for block in sorted(missing):
         with transaction(collection, writing=True) as database:
             for statement in _SCHEMA:
                 database.execute(statement)
@@ -76,6 +79,8 @@ class Codes:
 
     def __init__(self, database: Database) -> None:
         self._database, faces = database, _coded_blocks(database)
+        # From Python 3.12, threads that run one statement on a connection at once can get each other's rows.
+        self._reading = threading.Lock()
         self._blocks = range(_last_block(database) + 1)
         self._uncoded = {block: _Block.of(database, block) for block in self._blocks if block not in faces}
         faces |= {block: each.faces for block, each in self._uncoded.items()}
@@ -99,10 +104,8 @@ class Codes:
         A face's vector is its unit embedding less the centre, at a length of 1 or less. An error e in the
         embedding turns a difference of length d by at most 2 e / d.
         """
-        directions, offsets = (
-            np.vstack([centre, references]).astype(np.float32),
-            (references @ centre)[:, None],
-        )
+        directions = np.vstack([centre, references]).astype(np.float32)
+        offsets = (references @ centre)[:, None]
 
         def bounds(block: int) -> Floats:
             error, _, scales, levels = self._uncoded.get(block) or self._stored(block)
@@ -115,7 +118,8 @@ class Codes:
 
     def _stored(self, block: int) -> _Block:
         query = "SELECT error, faces, scales, levels FROM codes WHERE block = ?"
-        return _Block(*self._database.execute(query, [block]).fetchone())
+        with self._reading:
+            return _Block(*self._database.execute(query, [block]).fetchone())
 
 
 def _last_block(database: Database) -> int:

@@ -2,7 +2,9 @@
 
 import shutil
 import sqlite3
-from contextlib import closing
+import threading
+from contextlib import closing, suppress
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +17,7 @@ from facetui.engine.collection.search import search
 from facetui.engine.collection.settings import CollectionSettings
 from facetui.engine.collection.shortlist import search_by_codes
 from facetui.engine.collection.space import Space
+from facetui.engine.core import threads
 from facetui.engine.data import collection_file
 from facetui.engine.recognition.recipe import Recipe
 
@@ -105,3 +108,21 @@ def test_codes_follow_a_program_that_knows_nothing_of_them(collection):
             assert [block for (block,) in database.execute("SELECT block FROM codes")] == coded
             assert np.array_equal(Codes(database).numbers, read_table(collection).numbers)
         update_codes(collection)
+
+
+def test_threads_take_turns_at_the_connection(collection, monkeypatch):
+    """From Python 3.12, two threads that run one statement at once can get each other's rows, or none."""
+    references, centre = np.eye(2, 128, dtype=np.float32), np.zeros(128, np.float32)
+    meeting, met = threading.Barrier(2, timeout=0.2), []
+
+    def execute(query, *values):
+        if "levels" in query:
+            with suppress(threading.BrokenBarrierError):
+                met.append(meeting.wait())
+        return database.execute(query, *values)
+
+    with collection_file.transaction(collection) as database:
+        expected = Codes(database).upper_bounds(references, centre)
+        monkeypatch.setattr(threads, "math_threads", lambda: 2)
+        bounds = Codes(SimpleNamespace(execute=execute)).upper_bounds(references, centre)
+    assert not met and np.array_equal(bounds, expected)
