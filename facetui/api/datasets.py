@@ -213,5 +213,5 @@ class OpenDataset:
     def train_split(self, number: int, recipe: Recipe, progress: Progress = silent) -> Model:
         """The model that met the probes of one split. An evaluation keeps only the first split's."""
         pictures = self._experiment.picture_set(recipe, progress)
-        gallery, _ = pictures.gallery(self.recipe, self.splits[number].enrolled)
+        gallery, _ = pictures.gallery(recipe, self.splits[number].enrolled)
         return train(gallery, recipe, pictures.extractor, progress)

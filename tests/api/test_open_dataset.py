@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import facetui
 from facetui.api.datasets import OpenDataset
@@ -49,3 +50,17 @@ def test_embeddings_are_told_by_their_content(tmp_path, folder):
     (tmp_path / "scores.npz").write_text("1\n2\n")
     assert has_embeddings([str(tmp_path / "system.bin")])
     assert not has_embeddings([str(tmp_path / "scores.npz"), folder, str(tmp_path / "nothing")])
+
+
+def test_a_split_is_trained_by_the_recipe_given_also_where_photos_have_bystanders(sample_arrays, tmp_path):
+    faces, names = sample_arrays(range(1, 5), range(1, 7))
+    for number, (face, name) in enumerate(zip(faces, names, strict=True)):
+        photo = Image.new("L", (360, 240), 60)
+        photo.paste(Image.fromarray(face), (130, 60))
+        if number % 3 == 0:
+            photo.paste(Image.fromarray(faces[number - 6]), (10, 60))
+        (tmp_path / name).mkdir(exist_ok=True)
+        photo.save(tmp_path / name / f"{number}.png")
+    data, other = OpenDataset.of(str(tmp_path), Protocol(folds=2), Recipe()), Recipe(method="ssd")
+    [expected] = facetui.evaluate(tmp_path, folds=2, method="ssd", notice=print).results
+    assert np.array_equal(data.train_split(0, other).gallery.faces, expected.model.gallery.faces)
