@@ -3,6 +3,7 @@
 import math
 import operator
 import re
+from decimal import Decimal
 from typing import NamedTuple, Self
 
 from facetui.engine.core.errors import FacetuiError
@@ -25,7 +26,9 @@ class Requirement(NamedTuple):
                 f"--require {text!r} is not like 'rank1>=0.95'; quote it, since > is the shell's"
             )
         figure, sign, number, percent = match.groups()
-        bar = float(number + "e-2") if percent and "e" not in number else float(number)
+        bar = float(number)
+        if percent:  # in decimal, or 0.7% would fall just short of 0.007
+            bar = float(Decimal(repr(bar)) / 100)
         if not math.isfinite(bar) or (bar > 1 and figure not in NOT_RATES):
             raise FacetuiError(f"--require {text!r} is above 1; rates are fractions, so write 0.95 or 95%")
         return cls(re.sub(r"^rank[-_]", "rank", figure), sign, bar)
