@@ -7,7 +7,7 @@ import numpy as np
 
 from facetui.engine.collection.editing import Editor
 from facetui.engine.collection.given_names import given_names, same_faces
-from facetui.engine.collection.reading import read_table
+from facetui.engine.collection.reading import read_embeddings, read_table
 from facetui.engine.collection.space import Space
 from facetui.engine.core.paths import StrPath
 from facetui.engine.data.collection_file import Database, transaction
@@ -56,13 +56,12 @@ def label_new_photos(
 
 def _inherit(database: Database, new: int, old: int, space: Space) -> None:
     """A photo that was edited keeps the labels of the faces that it still shows."""
-    query = "SELECT id, vector FROM faces JOIN embeddings ON face = id WHERE photo = ?"
-    before, after = (database.execute(query, [photo]).fetchall() for photo in (old, new))
-    if not (before and after):
+    query = "SELECT id FROM faces WHERE photo = ? ORDER BY id"
+    before, after = (np.ravel(database.execute(query, [photo]).fetchall()) for photo in (old, new))
+    if not (len(before) and len(after)):
         return
-    embeddings = (np.array([np.frombuffer(vector, "<f4") for _, vector in each]) for each in (before, after))
-    for row, column in same_faces(next(embeddings), next(embeddings), space):
-        faces = {"old": before[row][0], "new": after[column][0]}
+    for row, column in same_faces(read_embeddings(database, before), read_embeddings(database, after), space):
+        faces = {"old": int(before[row]), "new": int(after[column])}
         database.execute(
             """UPDATE faces
                SET (person, is_excluded) = (SELECT person, is_excluded FROM faces WHERE id = :old)

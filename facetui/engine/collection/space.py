@@ -13,7 +13,7 @@ from facetui.engine.core.progress import blocks
 from facetui.engine.core.sampling import evenly
 from facetui.engine.core.threads import thread_map
 from facetui.engine.data.labels import means_by_label
-from facetui.engine.recognition.projections.deep import AVERAGE_FACE, PRIOR_PEOPLE
+from facetui.engine.recognition.projections.deep import AVERAGE_FACE, average_person
 from facetui.engine.recognition.recipe import Recipe
 
 SURELY_SAME, WORTH_ASKING = 4.9, 3.3
@@ -52,8 +52,7 @@ class Space:
             space = replace(space, impostors=_estimated(space.vectors(sample), np.arange(len(sample))))
         people = _rough_groups(space.vectors(sample), space.similarity(SURELY_SAME))
         means = means_by_label(space._uncentred(sample), people)
-        centre = (means.sum(axis=0) + PRIOR_PEOPLE * space.centre) / (len(means) + PRIOR_PEOPLE)
-        space = replace(space, centre=centre.astype(np.float32))
+        space = replace(space, centre=average_person(means, space.centre).astype(np.float32))
         return space if prior else replace(space, impostors=_estimated(space.vectors(sample), people))
 
     @staticmethod

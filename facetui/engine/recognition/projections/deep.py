@@ -30,7 +30,7 @@ AVERAGE_FACE = np.array([
     -5, -19, -11
 ], np.float32) / 1000
 # fmt: on
-PRIOR_PEOPLE = 20  # in the centre, that average counts for this many enrolled people
+_PRIOR_PEOPLE = 20  # in the centre, that average counts for this many enrolled people
 # A normal distribution, fitted to the tail of their impostor cosines from 1e-2 to 1e-5.
 _IMPOSTORS = NormalDist(-0.018, 0.1034)
 _RATE_MARGIN = 10  # other photos give more close impostors than CFP's do, and galleries vary
@@ -62,8 +62,7 @@ class Deep(Projection):
 
     @classmethod
     def _centred_on(cls, means: Floats, recipe: Recipe) -> Self:
-        centre = (means.sum(axis=0) + PRIOR_PEOPLE * AVERAGE_FACE) / (len(means) + PRIOR_PEOPLE)
-        return cls(recipe, centre, _NOTHING, _NOTHING, _NOTHING)
+        return cls(recipe, average_person(means, AVERAGE_FACE), _NOTHING, _NOTHING, _NOTHING)
 
     @classmethod
     def fit(cls, training: Training) -> Fit:
@@ -112,6 +111,11 @@ class Deep(Projection):
         if not self.gradient_axes.size:
             return None
         return Gradient(Recipe(), self.gradient_centre, self.gradient_axes, self.gradient_constant)
+
+
+def average_person(means: Floats, prior: Floats) -> Floats:
+    """The mean of these (people, length) `means`, drawn towards the `prior` where people are few."""
+    return np.asarray((means.sum(axis=0) + _PRIOR_PEOPLE * prior) / (len(means) + _PRIOR_PEOPLE))
 
 
 def _person_means(faces: Faces, labels: Ints) -> Floats:
