@@ -198,6 +198,5 @@ def plan(
         raise FacetuiError(
             "several seeds would share one split, and only the network is random; use --repeats"
         )
-    return Experiment(
-        opened or paired or labelled(pictures, names, person), protocol, test, recipes[0].seed
-    ), recipes
+    data = opened or paired or labelled(pictures, names, person)
+    return Experiment(data, protocol, test, recipes[0].seed), recipes

@@ -1,1 +1,1 @@
-"""Finding what is wrong with a set of labelled pictures."""
+"""Collections of faces: scanning, labelling, clustering and search; and the audit of a data set."""

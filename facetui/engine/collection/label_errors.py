@@ -6,7 +6,7 @@ scores fall for the right person and for a wrong one, so the same rules serve an
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from math import log
+from math import ceil, log
 from statistics import NormalDist
 from typing import NamedTuple, Self
 
@@ -155,14 +155,13 @@ def try_planted_errors(labels: Ints, find: Callable[[Ints], LabelErrors], suspec
     """Give some faces another person's label, and count how many of them `find` then points at."""
     sizes, random = np.bincount(labels), np.random.default_rng(0)
     is_free = np.ones(len(labels), bool)
-    is_free[[*_pointed_at(suspected), *np.unique(labels, return_index=True)[1]]] = (
-        False  # each name keeps a face
-    )
+    is_free[list(_pointed_at(suspected))] = False
+    is_free[np.unique(labels, return_index=True)[1]] = False  # each name keeps a face
     free = np.flatnonzero(is_free)
     if len(sizes) < 2 or not len(free):
         return Trial(0, 0)
     count = int(np.clip(_PLANTED_SHARE * len(labels), 1, min(len(free), _MOST_PLANTED)))
-    rounds = min(-(-_LEAST_PLANTED // count), len(free), _MOST_ROUNDS)
+    rounds = min(ceil(_LEAST_PLANTED / count), len(free), _MOST_ROUNDS)
     found = 0
     for _ in range(rounds):
         rows, changed = random.choice(free, count, replace=False), labels.copy()

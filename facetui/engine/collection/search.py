@@ -74,9 +74,8 @@ class Query(NamedTuple):
         return np.asarray((vectors @ np.vstack([self.references, mean]).T).max(axis=1))
 
     def _mean_with(self, vectors: Floats) -> Floats:
-        trust = np.linalg.norm(
-            self.examples, axis=1
-        ).max()  # a mean of small or blurred faces is no better than they
+        # A mean of small or blurred faces is no longer than the longest of them.
+        trust = np.linalg.norm(self.examples, axis=1).max()
         return np.asarray(trust * unit_length((self.examples.sum(axis=0) + vectors.sum(axis=0))[None])[0])
 
 

@@ -13,9 +13,8 @@ from facetui.engine.core.paths import StrPath
 from facetui.engine.data.collection_file import transaction
 from facetui.engine.embedders.interface import require_one_length
 
-_SMALL_SHIFT = (
-    0.05  # of the person's mean: up to this, widening the bounds costs less than working them out again
-)
+# Up to this shift of the person's mean, widening the bounds costs less than working them out again.
+_SMALL_SHIFT = 0.05
 
 
 def search_by_codes(

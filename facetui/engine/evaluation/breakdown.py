@@ -99,6 +99,15 @@ class _Counted(NamedTuple):
 
     cells: Ints  # (2, groups + 1, groups + 1): trials, then errors
     by_person: Ints  # (2, groups, 2, people): the same; within the group, then across
+    sides: int  # as in `Share`
+
+    def within_and_across(self, group: int) -> tuple[Share, Share]:
+        trials, errors = self.by_person[:, group]
+        return Share(trials[0], errors[0], self.sides), Share(trials[1], errors[1], self.sides)
+
+    def overall(self, group: int) -> Share:
+        within, across = self.within_and_across(group)
+        return within + across
 
 
 @dataclass(frozen=True)
@@ -168,12 +177,10 @@ def _break_down(result: Evaluation, grouping: Grouping) -> Breakdown:
         missed = counted(trials.genuine, of_genuine, found.rank[found.enrolled] > 1, 1)
 
     def group(number: int) -> Group:
-        within, across = (
-            Share(tried, failed, sides=2)
-            for tried, failed in zip(*accepted.by_person[:, number], strict=True)
-        )
-        refusals = Share(*rejected.by_person[:, number].sum(axis=1))
-        misses = Share(*(missed.by_person if missed else 0 * rejected.by_person)[:, number].sum(axis=1))
+        within, across = accepted.within_and_across(number)
+        refusals = rejected.overall(number)
+        no_trials = np.zeros_like(refusals.trials)
+        misses = missed.overall(number) if missed else Share(no_trials, no_trials)
         probes, repeats = refusals.total + within.total + across.total, 1.0
         if found is not None:
             theirs = found.probe[groups[found.probe] == number]
@@ -247,11 +254,15 @@ def _count(
     sides: int,
     is_pairs: bool,
 ) -> _Counted:
-    """Of a pair, neither picture is the probe, so it counts for the groups of both."""
+    """`groups` and `labels` are (pictures,); `enrolled` and `is_error` are (trials,).
+
+    Of a pair, neither picture is the probe, so it counts for the groups of both.
+    """
     size, people = count + 1, int(labels.max()) + 1
     cells, by_person = np.zeros((2, size * size), int), np.zeros((2, size * 2 * people), int)
 
     def add(totals: Ints, keys: Ints, errors: Flags) -> None:
+        """`keys` are flat indices into the axes that `_Counted` has after its first."""
         totals[0] += np.bincount(keys, minlength=totals.shape[1])
         totals[1] += np.bincount(keys[errors], minlength=totals.shape[1])
 
@@ -264,7 +275,7 @@ def _count(
             add(by_person, (2 * tested + is_across) * people + person, errors)
             if is_pairs:
                 add(by_person, ((2 * met + 1) * people + person)[is_across], errors[is_across])
-    return _Counted(cells.reshape(2, size, size), by_person.reshape(2, size, 2, people)[:, :count])
+    return _Counted(cells.reshape(2, size, size), by_person.reshape(2, size, 2, people)[:, :count], sides)
 
 
 def _conditions(

@@ -63,9 +63,8 @@ def evaluate_embeddings(
         return replace(result, notes=(*result.notes, *pool.notes(protocol)))
     assert result.rankings is not None
     repeated = _same_files(parts[0], parts[1]) | (pool.originals[in_test_set] < len(parts[0].people))
-    at_distance_zero = result.rankings.probe[
-        result.rankings.match_distances[:, 0] == 0
-    ]  # as a rescaled vector is
+    # A vector that was only rescaled is a copy too.
+    at_distance_zero = result.rankings.probe[result.rankings.match_distances[:, 0] == 0]
     repeated[at_distance_zero - len(parts[0].people)] = True
     return replace(result, notes=(*result.notes, *overlap_notes(int(repeated.sum()))))
 

@@ -42,16 +42,15 @@ class Search:
     options: DetectorOptions
     aspect: float | None = None  # of the faces before they were resized, if that changed it
     usual_error: float = 1.0
-    least_likeness: float = (
-        -math.inf
-    )  # to the mean face: smooth shading is rebuilt well too, but is unlike it
+    least_likeness: float = -math.inf  # to the mean face, which rules out smooth shading that rebuilds well
     face_colours: Floats | None = None  # (faces, 3)
 
     @classmethod
     def of(cls, model: "Model", options: DetectorOptions) -> Self:
         """The face space was made to fit the enrolled faces, so their mirror images stand in for new ones."""
         gallery = model.gallery
-        mirrored = gallery.faces[:: -(-len(gallery.faces) // _SAMPLE), :, ::-1].astype(np.float32)
+        step = math.ceil(len(gallery.faces) / _SAMPLE)
+        mirrored = gallery.faces[::step, :, ::-1].astype(np.float32)
         measures = measure(model.space, mirrored)
         usual = float(np.median(error_of(measures, options.score == "weighted")))
         likeness = min(float(np.quantile(likeness_of(measures, model.space), 0.1)), _LIKENESS)
