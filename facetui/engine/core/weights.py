@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from facetui.engine.core.errors import FacetuiError, MissingExtraError
+from facetui.engine.core.files import explained
+from facetui.engine.core.paths import resolve
 from facetui.engine.core.progress import Progress, silent
 
 FOLDER_VARIABLE = "FACETUI_WEIGHTS"
@@ -90,13 +92,11 @@ def is_intact(wanted: HubFile, path: Path) -> bool:
     """Whether the file has the known size and hash. True where none is known."""
     if wanted.sha256 is None:
         return True
-    try:
+    with explained("read", path):
         if path.stat().st_size != wanted.size:
             return False
         with path.open("rb") as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest() == wanted.sha256
-    except OSError as error:
-        raise FacetuiError(f"cannot read {path}: {error.strerror}") from None
 
 
 def require(wanted: HubFile) -> Path:
@@ -179,7 +179,7 @@ def _reason(error: BaseException) -> str:
 
 def _in_own_folder(wanted: HubFile) -> Path | None:
     folder = os.environ.get(FOLDER_VARIABLE)
-    if folder and os.path.isfile(path := Path(folder).expanduser() / wanted.place):  # noqa: PTH113
+    if folder and os.path.isfile(path := Path(resolve(folder), wanted.place)):  # noqa: PTH113
         return path
     return None
 

@@ -125,3 +125,11 @@ def test_the_users_folder_needs_no_hub_client_and_is_never_overwritten(tmp_path,
     with pytest.raises(FacetuiError, match="altered"):
         weights.download([KNOWN])
     assert (tmp_path / "net.onnx").read_bytes() == b"short"
+
+
+def test_a_folder_of_weights_may_start_with_a_tilde_that_is_no_home(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~networks").mkdir()
+    (tmp_path / "~networks" / KNOWN.file).write_bytes(CONTENT)
+    monkeypatch.setenv("FACETUI_WEIGHTS", "~networks")
+    assert weights.require(KNOWN).read_bytes() == CONTENT
