@@ -12,6 +12,9 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+"""The shares of red, green and blue in a grey level (ITU-R BT.601), as Pillow has them."""
+
 
 def unit_length(vectors: Floats) -> Floats:
     """(count, length), each scaled to length 1 unless it is zero."""

@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from facetui.engine.core.errors import FacetuiError, MissingExtraError
+from facetui.engine.core.files import explained
 from facetui.engine.core.graph_cache import cached_graph
 from facetui.engine.core.onnx_graph import Graph
 from facetui.engine.core.onnx_rewrites import expand_prelus, fold_weights
@@ -29,11 +30,10 @@ _FATAL_ONLY = 4  # errors are raised as well as logged
 
 def read_graph(path: Path) -> Graph:
     try:
-        if path.stat().st_size >= _MAX_BYTES:
-            raise ValueError("it is too large to be an ONNX file")
-        return Graph(path.read_bytes())
-    except OSError as error:
-        raise FacetuiError(f"cannot read {path}: {error.strerror}") from None
+        with explained("read", path):
+            if path.stat().st_size >= _MAX_BYTES:
+                raise ValueError("it is too large to be an ONNX file")
+            return Graph(path.read_bytes())
     except ValueError as error:
         raise FacetuiError(f"cannot use {path}: {error}; download or export it again") from error
 

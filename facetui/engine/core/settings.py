@@ -160,8 +160,10 @@ class Settings:
 
     def arguments(self) -> list[str]:
         """The command-line words that give these settings."""
-        spelt = ([each.flag] if each.kind is FLAG else [each.flag, text] for each, text in self.changes())
-        return [word for words in spelt for word in words]
+        words = []
+        for each, text in self.changes():
+            words += [each.flag] if each.kind is FLAG else [each.flag, text]
+        return words
 
     def spelt_out(self) -> str:
         """Every option that has a value, defaults too."""

@@ -15,8 +15,8 @@ from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.parallel import parallel_chunks
 from facetui.engine.core.progress import Progress, blocks, silent
-from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.duplicates import SIDE, thumbnail
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import Decoded, ImageError, open_picture
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box, Detection
@@ -135,10 +135,8 @@ class Extractor:
 
     def embed(self, faces: Sequence[Face]) -> Faces:
         """At least one face, as `align` gives them."""
-        pixels, shapes = (
-            np.array([face.pixels for face in faces]),
-            np.array([face.shape for face in faces], np.int32),
-        )
+        pixels = np.array([face.pixels for face in faces])
+        shapes = np.array([face.shape for face in faces], np.int32)
         detected, blank = np.array([face.detected for face in faces]), is_flat(pixels)
         if self.embedder.colour is None:
             embeddings = embed_all(self.embedder, pixels)

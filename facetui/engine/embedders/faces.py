@@ -67,6 +67,7 @@ class Faces:
         return replace(self, embeddings=no_embeddings(len(self)))
 
     def overwrite(self, rows: Ints, others: Self) -> None:
+        """In place, to spare a copy of a large stack. Only for its maker, before anyone else holds it."""
         for each in fields(self):
             getattr(self, each.name)[rows] = getattr(others, each.name)
 
@@ -79,7 +80,9 @@ class ChainedFaces:
     """Several stacks, read as one. To join a large gallery and then choose from it would copy it twice."""
 
     def __init__(self, *parts: "Faces | ChainedFaces") -> None:
-        self.parts: list[Faces] = [each for part in parts for each in getattr(part, "parts", [part])]
+        self.parts: list[Faces] = []
+        for part in parts:
+            self.parts += part.parts if isinstance(part, ChainedFaces) else [part]
         self.ids: Ints = np.concatenate([part.ids for part in self.parts])
         self.usable: Flags = np.concatenate([part.usable for part in self.parts])
 

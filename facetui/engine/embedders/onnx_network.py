@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.arrays import LUMA, Floats, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.onnx_graph import Graph
 from facetui.engine.core.onnx_rewrites import fold_weights
@@ -18,7 +18,6 @@ _INPUT_TYPES = {
     "tensor(double)": np.float64,
     "tensor(uint8)": np.uint8,
 }
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _ONLY_MOVE_VALUES = ("Cast", "Identity", "Transpose")
 
 
@@ -87,7 +86,7 @@ class OnnxNetwork:
     def _embed(self, face: Pixels) -> Floats:
         values = scaled(face, self.scaling)
         if self._grey:
-            values = (values @ _LUMA)[..., None]
+            values = (values @ LUMA)[..., None]
         elif self.channels == "bgr":
             values = values[..., ::-1]
         if self._channels_first:

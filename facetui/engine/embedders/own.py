@@ -15,7 +15,6 @@ from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH
 from facetui.engine.core.paths import resolve
-from facetui.engine.core.settings import Size
 from facetui.engine.embedders.interface import Embedder
 from facetui.engine.embedders.registry import HUB_PREFIX, ONNX_PREFIX, PYTHON_PREFIX, plug_ins
 from facetui.engine.embedders.scaling import USUAL_SIZE, scaled
@@ -53,9 +52,9 @@ class FunctionEmbedder(Embedder):
         if isinstance(function, type):
             self._function, self._keywords = self._called(), {}
         size = settings.input_size or getattr(self._function, "input_size", None) or USUAL_SIZE
-        self.colour = ColourFormat(
-            EmbedderSettings(input_size=size).input_size or Size(*size), settings.align
-        )
+        checked = EmbedderSettings(input_size=size).input_size  # as the option would be
+        assert checked is not None
+        self.colour = ColourFormat(checked, settings.align)
 
     def embed(self, faces: Pixels) -> Floats:
         values: NDArray[Any] = (

@@ -23,7 +23,6 @@ class SFace:
     """Maps aligned faces to embeddings, from any number of threads at once."""
 
     size = (112, 112)
-    length = 128
 
     def __init__(self, provider: str = "cpu") -> None:
         path = weights.require(weights.SFACE)
