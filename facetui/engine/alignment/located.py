@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.core.arrays import Pixels
-from facetui.engine.data.images import ImageError, open_picture
+from facetui.engine.data.images import ImageError, open_in_detail, open_picture
 from facetui.engine.data.samples import Region, Source, source_name
 from facetui.engine.detection.boxes import Box
 
@@ -72,10 +72,8 @@ class LocatedFace:
 
     def _around_box(self, source: Source, box: Box) -> Image.Image:
         """With the proportions of `kept`, so that nothing moves when one takes the other's place."""
-        image, (full_width, full_height) = open_picture(source, (PORTRAIT_SIDE, PORTRAIT_SIDE))
-        needed = min(_DETAIL / max(box.height, 1), 1)
-        if image.width < int(needed * full_width):  # a large JPEG, decoded too small for this face
-            image = open_picture(source, (int(needed * full_width), int(needed * full_height))).image
+        needed = _DETAIL / max(box.height, 1)
+        image, (full_width, full_height) = open_in_detail(source, (PORTRAIT_SIDE, PORTRAIT_SIDE), needed)
         zoom, aspect = image.width / full_width, self.kept.shape[1] / self.kept.shape[0]
         height = min(_MARGIN * max(box.height, box.width), full_height, full_width / aspect)
         width = height * aspect

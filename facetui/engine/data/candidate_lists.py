@@ -18,7 +18,7 @@ _FIELDS = {"query": 0, "template": 1}
 
 def read_candidate_lists(paths: Sequence[str]) -> list[ScoreSet] | None:
     """A score set for each file of scores; None if `paths` are not such files and one of their true pairs."""
-    widths = [_width(path) for path in paths] if paths[1:] else []
+    widths = [_width(path) for path in paths] if len(paths) > 1 else []
     if widths.count(2) != 1 or 3 not in widths:
         return None
     truth = paths[widths.index(2)]

@@ -23,9 +23,8 @@ _DATE = re.compile(r"(19|20)\d\d([ ._-]\d\d){0,2}")
 def are_conditions(names: Collection[str]) -> bool:
     """Whether there are several names, and over two thirds of them have a word like smiling or session."""
     words = (re.findall(r"[^\W\d_]+", name.lower()) for name in names)
-    return len(names) > 1 and 3 * sum(not _CONDITION_WORDS.isdisjoint(each) for each in words) > 2 * len(
-        names
-    )
+    conditions = sum(not _CONDITION_WORDS.isdisjoint(each) for each in words)
+    return len(names) > 1 and 3 * conditions > 2 * len(names)
 
 
 def are_occasions(names: Collection[str]) -> bool:

@@ -17,7 +17,7 @@ from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_FACES
 from facetui.engine.core.paths import SAMPLE, absolute, resolve
 from facetui.engine.data.folders import Role, Skipped, Tree, roles, walk
-from facetui.engine.data.lists import listed_paths, prefix, read_list
+from facetui.engine.data.lists import prefix, read_list
 from facetui.engine.data.names import (
     ARCHIVE_EXTENSIONS,
     PICTURE_EXTENSIONS,
@@ -37,10 +37,8 @@ __all__ = [
     "InMemory",
     "Skipped",
     "in_natural_order",
-    "listed_paths",
     "natural_key",
     "open_dataset",
-    "resolve",
     "sources",
 ]
 

@@ -16,7 +16,7 @@ from facetui.engine.core.filekinds import Kind
 from facetui.engine.core.files import StrPath, explained
 from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
 from facetui.engine.core.paths import resolve
-from facetui.engine.data.lists import Finder
+from facetui.engine.data.lists import PathFinder
 from facetui.engine.data.names import person_name
 from facetui.engine.data.sources import kind_at, open_file
 
@@ -75,7 +75,7 @@ def read_embeddings(path: StrPath, *, labelled: bool = True) -> Embeddings:
             raise FacetuiError(f"cannot read {path}: it is damaged; {_HOW}") from error
     if not read.paths:
         return read
-    found = Finder(file).find_all(read.paths)
+    found = PathFinder(file).find_all(read.paths)
     return replace(read, paths=[each or text for each, text in zip(found, read.paths, strict=True)])
 
 
@@ -98,10 +98,8 @@ def _contents(name: str, archive: zipfile.ZipFile, size: int, labelled: bool) ->
         raise FacetuiError(f"label {people.index('')} is empty; name every embedding's person")
     has_face, method = np.ones(count, bool), None
     if members.keys() >= {"face_found", "method"}:  # facetui wrote it
-        found, method = (
-            _array(archive, members["face_found"], size),
-            str(_array(archive, members["method"], size)),
-        )
+        found = _array(archive, members["face_found"], size)
+        method = str(_array(archive, members["method"], size))
         has_face = found.astype(bool) if found.shape == (count,) else has_face
     texts = _texts(_array(archive, paths, size), count, "paths") if paths else None
     further = [
@@ -125,9 +123,7 @@ def _attribute(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int, cou
         return None
     if values.shape not in ((count,), (count, 1)) or values.dtype.kind not in "USuifb":
         return None
-    return [
-        person_name(os.fsdecode(item) if isinstance(item, bytes) else str(item)) for item in values.ravel()
-    ]
+    return [person_name(_text(item)) for item in values.ravel()]
 
 
 def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo, size: int) -> NDArray[Any]:
@@ -181,4 +177,8 @@ def _texts(values: NDArray[Any], count: int, what: str) -> list[str]:
         if not all(item.is_integer() for item in items):
             raise FacetuiError(f"the {what} hold fractions or NaN; save them as text or whole numbers")
         items = map(int, items)
-    return [os.fsdecode(item) if isinstance(item, bytes) else str(item) for item in items]
+    return list(map(_text, items))
+
+
+def _text(item: object) -> str:
+    return os.fsdecode(item) if isinstance(item, bytes) else str(item)

@@ -76,19 +76,24 @@ def open_picture(source: Source, at_least: tuple[int, int] | None = _ENOUGH) -> 
     return read_image(source, at_least=at_least)
 
 
+def open_in_detail(source: Source, at_least: tuple[int, int], zoom: float) -> Decoded:
+    """As `open_picture`, but a large JPEG that comes at under `zoom` of its full size is decoded again."""
+    picture = open_picture(source, at_least)
+    width, height = (int(min(zoom, 1) * side) for side in picture.full_size)
+    return open_picture(source, (width, height)) if picture.image.width < width else picture
+
+
 def _read_region(region: Region) -> Decoded:
     """A square with the face in its middle. What lies outside the photo is black."""
     x, y, width, height = region.box
-    image, (full_width, full_height) = read_image(region.path, at_least=_ENOUGH)
+    needed = _REGION_DETAIL / max(width, height)
+    image, (full_width, full_height) = open_in_detail(region.path, _ENOUGH, needed)
     if (
         x + width / 2 > full_width
         or y + height / 2 > full_height
         or max(width, height) > 2 * max(full_width, full_height)
     ):
         raise ImageError(region.path, "its face's box lies outside it; scan it again if it has changed")
-    needed = min(_REGION_DETAIL / max(width, height), 1)
-    if image.width < int(needed * full_width):
-        image = read_image(region.path, at_least=(int(needed * full_width), int(needed * full_height))).image
     zoom = image.width / full_width
     side = max(round(zoom * _REGION_SIDE * max(width, height)), 1)
     left, top = round(zoom * (x + width / 2) - side / 2), round(zoom * (y + height / 2) - side / 2)

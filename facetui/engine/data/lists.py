@@ -33,10 +33,10 @@ from facetui.engine.data.table import (
     find_delimiter,
     find_header,
     line_error,
-    open_text,
     quoted,
     split_rows,
 )
+from facetui.engine.data.textfiles import open_text
 
 BOX_TITLE = "face_box"
 """Of the column that says which face of a photo is meant, as `x y width height`."""
@@ -52,7 +52,7 @@ class Listed(NamedTuple):
     sample: Sample
 
 
-class Finder:
+class PathFinder:
     """Finds the paths written in a file: beside it, one folder up, or in the working directory."""
 
     def __init__(self, file: str, *, here_first: bool = False) -> None:
@@ -130,7 +130,7 @@ def read_list(
     path: str, notes: list[str], *, labelled: bool = True, here_first: bool = False
 ) -> list[Listed]:
     """The lines of a list, in order. What had to be assumed is added to `notes`."""
-    finder = Finder(path, here_first=here_first)
+    finder = PathFinder(path, here_first=here_first)
     rows, column = _rows_and_path_column(path, finder, notes)
     start = next(
         (at for at, row in enumerate(rows) if _is_path(row.cell(column)) or finder.find(row.cell(column))), 0
@@ -167,7 +167,7 @@ def _box(path: str, row: Row, cell: str) -> Rectangle | None:
     return x, y, width, height
 
 
-def _rows_and_path_column(path: str, finder: Finder, notes: list[str]) -> tuple[list[Row], int]:
+def _rows_and_path_column(path: str, finder: PathFinder, notes: list[str]) -> tuple[list[Row], int]:
     """Split the file in the way that finds the most pictures: a comma or a space may be part of a path."""
     exists = cache(lambda cell: bool(cell and finder.find(cell)))
     tops: dict[str, list[Row]] = {}
@@ -200,7 +200,7 @@ def _rows_and_path_column(path: str, finder: Finder, notes: list[str]) -> tuple[
     raise FacetuiError(f"{path} {_NO_PICTURES}")
 
 
-def _look_beside(path: str, finder: Finder, written: list[str], notes: list[str]) -> None:
+def _look_beside(path: str, finder: PathFinder, written: list[str], notes: list[str]) -> None:
     """CelebA's lists, among others, have bare file names, with the pictures in a folder of their own."""
     folders = finder.look_beside(written) if written else []
     if len(folders) > 1:
@@ -225,7 +225,7 @@ def _is_path(cell: str) -> bool:
     )
 
 
-def _is_comment(row: Row, finder: Finder) -> bool:
+def _is_comment(row: Row, finder: PathFinder) -> bool:
     """A line that starts with #, unless it is a file's name, a numbered row or a header."""
     first = row.cells[0]
     if not first.startswith("#") or finder.find(first) or find_header([row], TITLES):

@@ -75,8 +75,12 @@ def _eight_bits(stack: NDArray[Any]) -> NDArray[np.uint8]:
             "it is a MATLAB file whose faces are not grey levels; save embeddings as an .npz for `scores`"
         )
     high = float(stack.max())
-    # Rows that were scaled to unit length are far below 1, and are stretched.
-    white = 1.0 if 0.5 < high <= 1 else 255.0 if 1 < high <= 255 else high or 1.0
+    if 0.5 < high <= 1:
+        white = 1.0
+    elif 1 < high <= 255:
+        white = 255.0
+    else:  # stretched to fit: rows that were scaled to unit length, for one, are far below 1
+        white = high or 1.0
     pixels: NDArray[np.uint8] = np.rint(stack * np.float32(255 / white)).astype(np.uint8)
     return pixels
 

@@ -63,9 +63,8 @@ def lookalikes(people: Iterable[str]) -> list[str]:
     """A note if two names differ only in case or punctuation, as when one was typed by hand."""
     seen: dict[str, str] = {}
     for name in sorted(set(people)):
-        letters = " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()).strip(
-            "."
-        )
+        words = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split()
+        letters = " ".join(words).strip(".")
         if (other := seen.setdefault(letters, name)) != name:
             return [f"{other!r} and {name!r} count as two people; if they are one, spell them alike"]
     return []

@@ -156,7 +156,7 @@ def _label_column(path: StrPath, rows: list[Row], fold_column: int | None) -> in
         labels = Counter(is_genuine(row.cell(column)) for row in rows)
         if column != fold_column and labels[True] and labels[False] and labels[None] <= len(rows) / 4:
             found.append(column)
-    if found[1:]:
+    if len(found) > 1:
         raise FacetuiError(
             f"columns {found[0] + 1} and {found[1] + 1} of {path} could each say which pairs are one person; "
             "title the right one `label`"

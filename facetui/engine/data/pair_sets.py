@@ -16,7 +16,7 @@ from facetui.engine.core.limits import MAX_FACES, require_memory
 from facetui.engine.core.paths import resolve
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.list_columns import TITLES
-from facetui.engine.data.lists import Finder
+from facetui.engine.data.lists import PathFinder
 from facetui.engine.data.names import natural_key
 from facetui.engine.data.pair_files import (
     STANDARD_FOLDS,
@@ -74,7 +74,7 @@ def _lists_labelled_pairs(path: str) -> bool:
 
 def _table(given: str, path: str) -> Dataset:
     written = sorted({str(picture) for pair in read_pair_file(path).pairs for picture in pair[:2]})
-    found = Finder(path).find_all(written)
+    found = PathFinder(path).find_all(written)
     if None in found:
         raise FacetuiError(
             f"{given} lists pairs, but {written[found.index(None)]} is not beside it; "

@@ -23,10 +23,10 @@ from facetui.engine.data.table import (
     find_delimiter,
     find_header,
     line_error,
-    open_text,
     quoted,
     split_rows,
 )
+from facetui.engine.data.textfiles import open_text
 from facetui.engine.data.trial_labels import is_genuine
 
 _SCORE = {"score": ("score", "scores", "similarity", "distance")}
@@ -97,6 +97,7 @@ def read_columns(path: str, fields: dict[str, int] | None = None) -> Columns:
 def _rows(stream: TextIO, delimiter: str, path: str) -> Iterator[Row]:
     stream.seek(0)
     for row in split_rows(stream, delimiter, path):
+        # Among delimited rows, one that starts with # and ends with a score is a name's and no comment.
         if not row.cells[0].startswith("#") or (
             delimiter and _is_score(row.cells[-1]) and len(row.cells) > 1
         ):
@@ -122,7 +123,7 @@ def _layout(stream: TextIO, path: str, notes: list[str]) -> _Layout:
 
 def _untitled_layout(rows: list[Row], delimiter: str, path: str, notes: list[str]) -> _Layout:
     """Tell bob's layouts apart by their number of columns. Anything else just ends with a score."""
-    scored = [row.cells for row in rows if _number(row.cells[-1]) is not None]
+    scored = [row.cells for row in rows if _is_score(row.cells[-1])]
     if not scored:
         raise FacetuiError(f"{path} has no scores; each line should end with one")
     width = Counter(map(len, scored[::-1])).most_common(1)[0][0]
@@ -137,11 +138,11 @@ def _untitled_layout(rows: list[Row], delimiter: str, path: str, notes: list[str
 
     def is_title(row: Row) -> bool:  # such as `Experiment 3`
         if len(row.cells) != width:
-            number = _number(row.cells[-1]) is not None
-            return not (number and (len(row.cells) == 1 or re.search(_FRACTION, row.cells[-1])))
+            last = row.cells[-1]
+            return not (_is_score(last) and (len(row.cells) == 1 or re.search(_FRACTION, last)))
         if "label" in text:
             return is_genuine(row.cells[text["label"]]) is None and not re.search(_FRACTION, row.cells[score])
-        return _number(row.cells[score]) is None and not re.search(f"^#|{_FRACTION}", row.cells[score])
+        return not _is_score(row.cells[score]) and not re.search(f"^#|{_FRACTION}", row.cells[score])
 
     first = next((row for row in rows if not is_title(row)), rows[0])
     above = [row for row in rows if row.line < first.line]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -40,13 +41,13 @@ def read_scores(
     if lists := read_candidate_lists([os.fspath(path) for path in paths]):
         return [replace(each, lower_is_alike=lower_is_alike) for each in lists]
     files = [read_columns(os.fspath(path)) for path in paths]
-    named = {_side(file.path) for file in files if re.search(_PLAIN_WORDS, Path(file.path).name.lower())}
+    named = {_side(file.path) for file in files if _is_plainly_named(file.path)}
     systems: dict[int, ScoreSet] = {}
     halves: dict[int, Columns] = {}
     for at, file in enumerate(files):
         genuine = _genuine(file)
         # Fields before a PyEER score can be anything, so they may happen to look like bob's.
-        plainly_half = named >= {True, False} and re.search(_PLAIN_WORDS, Path(file.path).name.lower())
+        plainly_half = named >= {True, False} and _is_plainly_named(file.path)
         is_one_kind = genuine is not None and (genuine.all() or not genuine.any())
         if genuine is None or plainly_half or (is_one_kind and len(files) > 1):
             halves[at] = file
@@ -57,15 +58,14 @@ def read_scores(
         systems[min(first, second)] = _joined(halves[first], impostor)
     if histogram and not halves:
         raise FacetuiError("--histogram is for an impostor file that comes with a genuine file; leave it out")
-    ordered = [systems[at] for at in sorted(systems)]
-    names = [system.name for system in ordered]
+    namesakes = Counter(system.name for system in systems.values())
     return [
         replace(
-            systems[at],
-            name=name if names.count(name) == 1 else files[at].path,
+            system,
+            name=system.name if namesakes[system.name] == 1 else files[at].path,
             lower_is_alike=lower_is_alike,
         )
-        for at, name in zip(sorted(systems), names, strict=True)
+        for at, system in sorted(systems.items())
     ]
 
 
@@ -146,7 +146,7 @@ def _paired(halves: dict[int, Columns]) -> list[tuple[int, int]]:
     keys = {at: re.sub(_SIDE, "", file.path) for at, file in halves.items()}
     for at, file in halves.items():
         genuine = _genuine(file)
-        if sides[at] is None and genuine is not None:
+        if sides[at] is None and genuine is not None:  # it is no half, so it must have both kinds
             _scored(file.score, genuine, file.path, file.path)
     pairs = []
     left = list(halves)
@@ -167,6 +167,11 @@ def _paired(halves: dict[int, Columns]) -> list[tuple[int, int]]:
         second, *left = left
         pairs.append((second, first) if sides[first] is False or sides[second] else (first, second))
     return pairs
+
+
+def _is_plainly_named(path: str) -> bool:
+    """Whether a file's name has the very word genuine or impostor."""
+    return re.search(_PLAIN_WORDS, Path(path).name.lower()) is not None
 
 
 def _side(path: str) -> bool | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple, TextIO
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.files import StrPath
-from facetui.engine.data.textfiles import open_text as open_text
+from facetui.engine.data.textfiles import open_text
 
 DELIMITERS = "\t;,"
 TOP_ROWS = 50

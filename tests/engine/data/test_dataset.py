@@ -6,7 +6,10 @@ from pathlib import Path
 import pytest
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.data.dataset import listed_paths, natural_key, open_dataset, resolve
+from facetui.engine.core.paths import resolve
+from facetui.engine.data.dataset import open_dataset
+from facetui.engine.data.lists import listed_paths
+from facetui.engine.data.names import natural_key
 from facetui.engine.data.samples import Sample
 
 
