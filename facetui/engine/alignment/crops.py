@@ -1,6 +1,5 @@
 """What a gallery's ready-made crops look like, and quick checks that another picture is framed alike."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import median
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.alignment.likeness import stack_layouts
-from facetui.engine.core.arrays import Flags, Floats, Pixels, inverse_lengths
+from facetui.engine.core.arrays import Flags, Floats, Pixels, unit_length
 from facetui.engine.detection.boxes import Square
 
 _SURE = 2.0  # the detector's log odds, from which it has seen a face and placed it
@@ -86,7 +85,7 @@ class CropExamples:
     @cached_property
     def _mean_layout(self) -> Floats:
         mean = stack_layouts(self.pixels).mean(axis=0, keepdims=True)
-        return np.asarray((mean * inverse_lengths(mean))[0])
+        return np.asarray(unit_length(mean)[0])
 
     @cached_property
     def _least_resemblance(self) -> float:
@@ -102,11 +101,10 @@ class CropExamples:
     @cached_property
     def _square_and_least_score(self) -> tuple[Square, float]:
         """The median face's square, sought from that of a tight crop and that of a loose one."""
-        from facetui.engine.detection.cascade import CROP_POSES
+        from facetui.engine.detection.cascade import crop_squares
 
         height, width = self.pixels.shape[1:]
-        starts = CROP_POSES * [width, height, math.sqrt(width * height), 1]
-        tries = [_refined(self.pixels, Square(*start)) for start in starts]
+        tries = [_refined(self.pixels, start) for start in crop_squares(width, height)]
         scores, poses = max(tries, key=lambda each: float(each[0].mean()))
         scores, poses = _refined(self.pixels, _median_square(poses))
         return _median_square(poses), float(scores.min()) - _SCORE_SLACK

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from PIL import Image
 
-from facetui.engine.core.arrays import Floats, Pixels, inverse_lengths
+from facetui.engine.core.arrays import Floats, Pixels, unit_length
 from facetui.engine.core.progress import blocks
 
 Window = tuple[float, float, float, float]
@@ -54,8 +54,7 @@ def _of_small(small: Pixels | Floats) -> Floats:
     band = (fine @ logs @ fine.T - coarse @ logs @ coarse.T).reshape(len(logs), -1)
     band = np.tanh(band / (np.abs(band).mean(axis=1, keepdims=True) + 1e-3))
     band -= band.mean(axis=1, keepdims=True)
-    vectors: Floats = band * inverse_lengths(band)
-    return vectors
+    return unit_length(band)
 
 
 def clearly_above(correlation: float, is_suspect: bool = False) -> float:

@@ -10,7 +10,7 @@ from PIL import Image
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.detection.boxes import suppress_overlaps
+from facetui.engine.detection.boxes import Square, suppress_overlaps
 from facetui.engine.detection.convnet import Network
 from facetui.engine.detection.pyramid import Pyramid
 from facetui.engine.detection.stages import LEVELS_PER_OCTAVE, propose, pyramid_scales, refine, turn_back
@@ -116,6 +116,11 @@ class Cascade:
         width, height = self._size[::-1] if turn % 2 else self._size
         side = min(math.sqrt(width * height), 1.2 * min(width, height))
         return turn_back(CROP_POSES * [width, height, side, 1], self._size, turn)
+
+
+def crop_squares(width: int, height: int) -> list[Square]:
+    """CROP_POSES in the pixels of a crop of this size."""
+    return [Square(*pose) for pose in CROP_POSES * [width, height, math.sqrt(width * height), 1]]
 
 
 def _level_of(face_size: float) -> int:

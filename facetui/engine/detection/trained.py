@@ -12,7 +12,15 @@ from facetui.engine.core.arrays import Floats, Pixels
 from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.core.threads import thread_map
 from facetui.engine.detection.boxes import CLEAR_LEAD, Box, Detection, Square, main_face_first, prominence
-from facetui.engine.detection.cascade import CONFIDENT, CROP_POSES, LEAST_SCORE, LEAST_SIZE, Cascade, Found
+from facetui.engine.detection.cascade import (
+    CONFIDENT,
+    CROP_POSES,
+    LEAST_SCORE,
+    LEAST_SIZE,
+    Cascade,
+    Found,
+    crop_squares,
+)
 from facetui.engine.detection.convnet import Network, from_arrays
 from facetui.engine.detection.interface import Detector
 from facetui.engine.detection.landmarks import fitted_square, locate_landmarks
@@ -32,7 +40,6 @@ __all__ = [
     "Networks",
     "TrainedDetector",
     "face_likeness",
-    "find_faces",
     "refine_square",
     "shipped_networks",
 ]
@@ -42,7 +49,7 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 DEFAULT_CUT = 2.0
 
 _TURNED_SIZE = 70  # pixels; to seek every size in three more turns would take four times as long
-_FACES_ACROSS = 100  # a face narrower than this share of a photo is too small to recognise
+_FACES_ACROSS = 100  # a face is too small to recognise if more than this many would fit across its photo
 _COARSE_SHARES = (1 / 5, 1 / 16)  # of a photo's longer side: the least faces of the quick searches
 _UNRIVALLED = 2 * CLEAR_LEAD  # a clear lead over two central faces that were too small to be sought
 _DOUBTFUL_CUT, _DOUBTFUL_SHARE = 0.0, 1 / 3
@@ -102,8 +109,7 @@ class TrainedDetector(Detector):
     def squares_in_crops(self, crops: Pixels) -> list[Square]:
         """A crop needs no search: its face is near where a tight crop has it, or where a loose one does."""
         height, width = crops.shape[1:]
-        starts = CROP_POSES * [width, height, math.sqrt(width * height), 1]
-        tries = [refine_square(crops, Square(*start), _CROP_PASSES) for start in starts]
+        tries = [refine_square(crops, start, _CROP_PASSES) for start in crop_squares(width, height)]
         squares = []
         for row, crop in enumerate(crops):
             scores, poses = max(tries, key=lambda each: each[0][row])
@@ -111,9 +117,6 @@ class TrainedDetector(Detector):
             pyramid = Pyramid(Image.fromarray(crop), [1, 0.5])
             squares += [each.pose for each in _with_landmarks(faces, pyramid)]
         return squares
-
-
-find_faces = TrainedDetector().find
 
 
 def _cascade(image: Image.Image, min_size: int, progress: Progress = silent) -> Cascade:

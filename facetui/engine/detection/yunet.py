@@ -92,6 +92,7 @@ class YuNet(Detector):
     least_size = 10
 
     def __init__(self, provider: str = "cpu") -> None:
+        super().__init__(provider)
         self._network = YuNetNetwork(provider)
 
     def find(

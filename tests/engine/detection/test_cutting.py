@@ -5,9 +5,11 @@ from PIL import Image
 from facetui.engine.alignment.cutting import PHOTO_FRAME, Frame, crop_box, cut_face, is_photo, learn_frame
 from facetui.engine.detection.boxes import Box, Detection, Square
 from facetui.engine.detection.landmarks import MEAN_LANDMARKS
-from facetui.engine.detection.trained import TrainedDetector, find_faces
+from facetui.engine.detection.trained import TrainedDetector
 
 WHOLE = Frame(0, 0, 1, 1)
+
+find_faces = TrainedDetector().find
 
 
 def correlation(first, second):

@@ -14,11 +14,12 @@ from facetui.engine.detection.trained import (
     WEIGHTS,
     TrainedDetector,
     face_likeness,
-    find_faces,
     refine_square,
 )
 
 EYES_AND_MOUTH = [(204, 101), (246, 104), (224, 146)]  # the astronaut's
+
+find_faces = TrainedDetector().find
 
 
 def plain(faces):

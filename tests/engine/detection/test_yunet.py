@@ -7,7 +7,7 @@ from PIL import Image
 from facetui.engine.core import weights
 from facetui.engine.core.onnx_rewrites import free_image_size
 from facetui.engine.core.onnx_runtime import Session
-from facetui.engine.detection.trained import find_faces
+from facetui.engine.detection.trained import TrainedDetector
 from facetui.engine.detection.yunet import YuNet
 from facetui.engine.detection.yunet_network import YuNetNetwork
 
@@ -99,7 +99,7 @@ def test_landmarks_turn_with_the_photo(yunet, photo, degrees):
 
 def test_the_fitted_square_is_the_built_in_detectors(yunet, photo):
     image = photo((300, 300), (150, 150, 160))
-    [ours], [theirs] = yunet.find_to_recognise(image), find_faces(image)
+    [ours], [theirs] = yunet.find_to_recognise(image), TrainedDetector().find(image)
     assert ours.fitted[:3] == pytest.approx(theirs.fitted[:3], abs=0.15 * theirs.fitted.side)
 
 
