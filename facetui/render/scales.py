@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from facetui.engine.core.arrays import Flags, Floats
+from facetui.engine.core.text import plain
 from facetui.render.chart import HUGE, Axis, Plot, Series
 
 Tick = tuple[float, str]
@@ -88,7 +89,7 @@ class Scale:
 
     def _label(self, value: float) -> str:
         if self.axis.names:
-            return self.axis.names[round(value)]
+            return plain(self.axis.names[round(value)])
         # Enough digits to tell apart values that differ by a tenth of the range.
         digits = 3 + max(math.ceil(math.log10(max(-self.low, self.high) / (self.high - self.low))), 0)
         value = float(f"{value:.{digits}g}")

@@ -53,11 +53,12 @@ def _axes(x: Scale, y: Scale) -> Iterator[str]:
     for place, label in x.ticks(lambda label: (len(label) + 3) * _LETTER / _INNER_WIDTH):
         across = f"{place * _INNER_WIDTH:.1f}"
         grid += f"M{across} 0v{_INNER_HEIGHT}"
-        yield f'<text x="{across}" y="{_INNER_HEIGHT + 17}" text-anchor="middle" opacity=".7">{label}</text>'
+        under = _INNER_HEIGHT + 17
+        yield f'<text x="{across}" y="{under}" text-anchor="middle" opacity=".7">{_safe(label)}</text>'
     for place, label in y.ticks(lambda _: 28 / _INNER_HEIGHT):
         down = f"{(1 - place) * _INNER_HEIGHT:.1f}"
         grid += f"M0 {down}h{_INNER_WIDTH}"
-        yield f'<text x="-7" y="{down}" dy="4" text-anchor="end" opacity=".7">{label}</text>'
+        yield f'<text x="-7" y="{down}" dy="4" text-anchor="end" opacity=".7">{_safe(label)}</text>'
     yield f'<path d="{grid}" fill="none" stroke="currentColor" opacity=".12"/>'
     yield f'<path d="M0 0v{_INNER_HEIGHT}h{_INNER_WIDTH}" fill="none" stroke="currentColor" opacity=".5"/>'
     for axis, move in (

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from facetui.render.plot import Axis, Mark, Plot, Series, TerminalPlot
+from facetui.render.chart import Axis, Mark, Plot, Series
+from facetui.render.plot import TerminalPlot
 from facetui.render.scales import scales
 from facetui.render.svg import svg_plot
 from facetui.render.terminal import Graphics
@@ -129,3 +130,10 @@ def test_svg_draws_a_curve_where_its_ticks_say():
     assert list(map(float, re.search(r"L([\d.]+) ([\d.]+)", svg).groups())) == pytest.approx(
         [left, top], abs=0.3
     )
+
+
+def test_the_names_of_categories_stay_text():
+    names = ["<18", "a&b\x1b[2J"]
+    plot = Plot("", Axis.of_categories("age", names), UNIT, [Series("", [0, 1], [0.2, 0.8], "points")])
+    assert {"<18", r"a&b\x1b[2J"} <= set(ElementTree.fromstring(svg_plot(plot)).itertext())
+    assert drawn(plot)[-2].split() == ["<18", r"a&b\x1b[2J"]
