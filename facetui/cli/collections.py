@@ -1,5 +1,6 @@
 """scan, cluster, find and export."""
 
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -32,14 +33,22 @@ _recipe = embedding_options("a collection's own, or else deep")
 
 
 class _WithManyExamples(click.Command):
-    """Lets `--like a.jpg b.jpg` take both, as a shell's wildcard gives them."""
+    """Lets `--like a.jpg b.jpg` take both, as a shell's wildcard gives them.
+
+    Only after an INPUT, since in `find --like a.jpg photos/` the second word is the INPUT.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        options = [each for each in self.params if isinstance(each, click.Option) and not each.is_flag]
+        take_values = {flag for each in options for flag in each.opts}
         spelt: list[str] = []
-        for place, word in enumerate(args):
-            follows_an_example = spelt[-2:-1] == ["--like"] and not word.startswith("-")
-            has_inputs = place > 0 and not args[0].startswith("-")
-            spelt += ["--like", word] if follows_an_example and has_inputs else [word]
+        has_inputs = False
+        for before, word in pairwise(["", *args]):
+            if not word.startswith("-") and before not in take_values:
+                if has_inputs and spelt[-2:-1] == ["--like"]:
+                    spelt.append("--like")
+                has_inputs = True
+            spelt.append(word)
         return super().parse_args(ctx, spelt)
 
 

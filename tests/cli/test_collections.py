@@ -56,6 +56,13 @@ def test_find_takes_several_examples_and_writes_a_sheet_and_a_report(heap, comma
     assert len(rows) == 5 and {"image", "x", "distance", "match"} <= rows[0].keys()
 
 
+def test_find_takes_several_examples_when_an_option_comes_first(heap, command):
+    like = ("--like", "@sample/s5/6.png", "@sample/s5/7.png")
+    expected = command("find", heap, *like, "--top", 8, *JSON).json
+    assert command("find", "--top", 8, heap, *like, *JSON).json == expected
+    assert len(command("find", "--top", 8, *like[:2], heap, *JSON).json) == 8
+
+
 def test_labels_go_from_the_shell_to_a_model(heap, command):
     for face, name in ((1, "[bold]Ana"), (6, "=Bob")):
         assert f"named 5 faces ({name})" in command("label", heap, "name", f"group:{face}", "--as", name).out
