@@ -107,3 +107,16 @@ async def test_the_rule_for_names_is_previewed_as_it_is_typed(workbench, sample_
         assert user.state.data.catalogue.people == ["who1", "who2", "who3"]
         rows = csv.DictReader(io.StringIO(await user.run_command("--format", "csv")))
         assert [row["person"] for row in rows] == ["who1", "who2", "who3"]
+
+
+async def test_naming_starts_at_an_equal_error_threshold_of_zero(workbench):
+    against_ann_and_bob = {"ann": (0.6, -0.9), "bob": (-0.9, 0.0), "cy": (-0.4, -0.9), "di": (-0.9, -0.6)}
+    lines = [
+        f"{claimed} {real} {real}.png {score}"
+        for real, scores in against_ann_and_bob.items()
+        for claimed, score in zip(("ann", "bob"), scores, strict=True)
+    ]
+    Path("scores.txt").write_text("\n".join(lines))
+    async with workbench("scores.txt") as user:
+        text = await user.press("5", "n")
+    assert "Naming threshold 0 " in text and re.search(r"strangers let in +0 ", text)

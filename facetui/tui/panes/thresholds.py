@@ -121,9 +121,10 @@ class Naming:
         self.span = float(best.min()), float(best[np.isfinite(best)].max())
         open_set, own = self._found.open_set, float(self._found.threshold[0])
         self.equal_error = open_set.equal_error.threshold if open_set else None
-        self.start = own if np.isfinite(own) else self.equal_error or self.span[1]
+        self.start = self.span[1] if self.equal_error is None else self.equal_error
         self.facts = [f"rank-1 {percent(self._found.rank_rate(1))}"]
         if np.isfinite(own):
+            self.start = own
             self.facts.append(f"model's threshold {shown(run.result, own)}")
         if self._found.enrolled.all():
             self.facts += ["no stranger was tested: p", "in Dataset keeps some out"]
