@@ -54,8 +54,8 @@ class Form(RowTable):
         """An option without a list of values is opened for typing."""
         if (option := self.option) and (choices := option.kind.choices):
             text = self.in_force(option)
-            now = choices.index(text) if text in choices else -1
-            self._change(option, choices[(now + step) % len(choices)])
+            place = choices.index(text) + step if text in choices else min(step, 0)  # or to either end
+            self._change(option, choices[place % len(choices)])
         else:
             self.action_select()
 

@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 
-from facetui.render.plot import Axis, Plot, Series
+from facetui.engine.recognition.recipe import Recipe
+from facetui.render.chart import Axis, Plot, Series
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.app import GraphicsApp
 from facetui.tui.widgets.faces import FaceGrid
+from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.picture import PictureView
 from facetui.tui.widgets.plot import PlotView
 from facetui.tui.widgets.prompts import PathPrompt, Question, TextPrompt
@@ -85,7 +87,7 @@ async def test_a_grid_pages_through_any_number():
         await pilot.click(grid, offset=(30, 2))
         await pilot.press("enter", "G", "j", "enter")
         assert app.selected == [10, 10_000] and "#10000" in app.text()
-        assert len(asked) == 17
+        assert asked - set(range(16, 24)) == {*range(16), 10_000}  # the third page may be read ahead
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 2), (12, 4)])
@@ -159,3 +161,13 @@ async def test_prompts_answer_or_cancel():
 )
 async def test_a_question_is_no_unless_told_otherwise(keys, yes):
     assert await answer(Question("Quit [/now]?"), *keys.split()) == [yes]
+
+
+async def test_a_form_steps_from_an_unlisted_value_to_either_end_of_the_list():
+    chosen = []
+    app = Stage(form := Form(lambda option, text: chosen.append(text)))
+    async with app.run_test() as pilot:
+        form.fill(Recipe(method="python:mine:embed"))
+        assert form.option.name == "method"
+        await pilot.press("right", "left")
+        assert chosen == [form.option.kind.choices[0], form.option.kind.choices[-1]]
