@@ -180,7 +180,8 @@ def course(rest: tuple[str, ...], **options: Any) -> None:
         raise click.UsageError(f"give exactly one of --{', --'.join(_FLAGS)}", ctx)
     [(flag, arguments)], search = asked, given(options)
     usage, job = _FLAGS[flag]
-    if extra := rest[flag == "testverification" :]:
+    optional = 1 if flag == "testverification" else 0  # its LIST
+    if extra := rest[optional:]:
         raise click.UsageError(f"--{flag} takes {usage}, so {extra[0]!r} is one too many", ctx)
     if search and flag != "findface":
         raise click.UsageError(f"--{next(iter(search)).replace('_', '-')} belongs to --findface", ctx)

@@ -96,6 +96,7 @@ def forget(out: Output, model: str, names: tuple[str, ...]) -> None:
 
 def _change(out: Output, path: str, change: "Callable[[Model], Model]", **about_model: Any) -> None:
     from facetui.api.models import update
+    from facetui.render.figures import first_few
 
     before, after = update(path, change, **about_model)
     old, new = before.gallery.counts, after.gallery.counts
@@ -104,10 +105,10 @@ def _change(out: Output, path: str, change: "Callable[[Model], Model]", **about_
         for name in old | new
         if old.get(name) != new.get(name)
     ]
-    summary = ", ".join(changes[:10]) + (f" and {len(changes) - 10:,} more" if changes[10:] else "")
+    summary = first_few(changes, 10) or "no change, those were enrolled already"
     for note in after.notes:
         out.notice(note)
-    _report(out, after, f"saved {path}; faces: {summary or 'no change, those were enrolled already'}")
+    _report(out, after, f"saved {path}; faces: {summary}")
 
 
 def _report(out: Output, model: "Model", done: str = "") -> None:

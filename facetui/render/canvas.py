@@ -38,9 +38,8 @@ class Canvas:
         start, end = _clipped(points, following, self.height, self.width)
         steps = np.ceil(np.abs(end - start).max(axis=0)).astype(int) + 1
         segment = np.repeat(np.arange(len(steps)), steps)
-        along = (np.arange(len(segment)) - (np.cumsum(steps) - steps)[segment]) / np.maximum(steps - 1, 1)[
-            segment
-        ]
+        step_in_segment = np.arange(len(segment)) - (np.cumsum(steps) - steps)[segment]
+        along = step_in_segment / np.maximum(steps - 1, 1)[segment]
         rows, columns = np.rint(start[:, segment] + (end - start)[:, segment] * along).astype(int)
         dots = np.zeros((self.height, self.width), bool)
         dots[rows, columns] = True

@@ -7,7 +7,7 @@ from facetui.engine.collection.label_errors import Trial
 from facetui.engine.data.dataset import Skipped
 from facetui.engine.evaluation.statistics import wilson_interval
 from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
-from facetui.render.figures import counted, people, short_path
+from facetui.render.figures import counted, first_few, people, short_path
 
 _LISTED = 20
 _SHOWN = 4
@@ -81,10 +81,9 @@ def dataset_report(audit: Audit) -> Document:
 
 
 def dataset_facts(audit: Audit) -> Facts:
-    counts, sizes = audit.counts, audit.sizes
+    counts = audit.counts
     least, most = min(counts.values()), max(counts.values())
     each = f"{least} each" if least == most else f"{least} to {most} each"
-    common = ", ".join(f"{size} ({count:,})" for size, count in list(sizes.items())[:3])
     found = [
         counted(len(items), noun, plural)
         for items, noun, plural in (
@@ -105,7 +104,7 @@ def dataset_facts(audit: Audit) -> Facts:
                 "kind",
                 "photos, cut to their main face" if audit.picture_set.cropped else "face crops, used whole",
             ),
-            ("sizes", common + (f" and {len(sizes) - 3:,} more" if len(sizes) > 3 else "")),
+            ("sizes", first_few([f"{size} ({count:,})" for size, count in audit.sizes.items()], 3)),
             ("problems", ", ".join(found) or "none found"),
             *([("misses", likely_misses(audit.trial, audit.method))] if audit.trial.planted else []),
         ]

@@ -55,14 +55,15 @@ def faces_table(faces: Sequence[Found]) -> Table:
         if face.answer:
             closest = face.answer.matches[0]
             row += [face.name, closest.person, figures.distance(closest.distance)]
-    return Table("", columns + ["name", "closest", ">distance"] * any(face.answer for face in faces), rows)
+    if any(face.answer for face in faces):
+        columns += ["name", "closest", ">distance"]
+    return Table("", columns, rows)
 
 
 def tally(found: Sequence[Photo]) -> str:
     faces, empty = sum(len(photo.faces) for photo in found), sum(not photo.faces for photo in found)
-    return f"{counted(faces, 'face')} in {counted(len(found), 'picture')}" + f"; {empty:,} with none" * bool(
-        empty
-    )
+    words = f"{counted(faces, 'face')} in {counted(len(found), 'picture')}"
+    return f"{words}; {empty:,} with none" if empty else words
 
 
 def score_facts(found: Detections) -> Facts:
@@ -81,7 +82,9 @@ def score_facts(found: Detections) -> Facts:
 
 def detection_rows(found: Detections, named: bool) -> Iterator[dict[str, Any]]:
     """A row for each face, and one with empty cells for a picture that has none."""
-    columns = ["x", "y", "width", "height", "score", *["verdict", "person", "closest", "distance"] * named]
+    columns = ["x", "y", "width", "height", "score"]
+    if named:
+        columns += ["verdict", "person", "closest", "distance"]
     for photo in found:
         if not photo.faces:
             yield {"image": photo.image, **dict.fromkeys(columns)}
@@ -92,7 +95,7 @@ def detection_rows(found: Detections, named: bool) -> Iterator[dict[str, Any]]:
 
 def how_many(photo: Photo) -> str:
     words = counted(len(photo.faces), "face") if photo.faces else "no face"
-    return words + " after the colour cues" * photo.options.uses_colour
+    return f"{words} after the colour cues" if photo.options.uses_colour else words
 
 
 def _pictures(photo: Photo, view: View, caption: list[str]) -> list[Portrait]:
@@ -117,14 +120,17 @@ def _thumbnails(found: Detections, view: View) -> Iterator[Document]:
 
 
 def _photos_table(found: Detections) -> Table:
-    named = any(face.answer for photo in found for face in photo.faces)
+    columns = ["picture", ">faces", ">best score"]
     rows = [
         [
             figures.short_path(photo.image),
             str(len(photo.faces)),
             f"{photo.faces[0].score:.2f}" if photo.faces else "-",
-            *[", ".join(face.name for face in photo.faces)] * named,
         ]
         for photo in found
     ]
-    return Table("", ["picture", ">faces", ">best score", *["names"] * named], rows)
+    if any(face.answer for photo in found for face in photo.faces):
+        columns.append("names")
+        for row, photo in zip(rows, found, strict=True):
+            row.append(", ".join(face.name for face in photo.faces))
+    return Table("", columns, rows)

@@ -37,6 +37,17 @@ def duration(seconds: float | None) -> str:
     return f"{1000 * seconds:.0f} ms" if seconds >= 0.01 else f"{1000 * seconds:.2g} ms"
 
 
+def timing(train_seconds: float | None, query_seconds: float | None) -> str:
+    training = "" if train_seconds is None else f"{duration(train_seconds)} to train, "
+    return f"{training}{duration(query_seconds)} a face"
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """A list in words, such as "a, b and 3 more"."""
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 

@@ -41,32 +41,21 @@ def group_plots(results: Sequence[Evaluation], request: str) -> list[Plot]:
     """One for each rate that the trials can show."""
     breakdowns = [break_down(result, request) for result in results]
     groups = [{row["value"]: row for row in each.group_rows()} for each in breakdowns]
-    names, attribute, plots = (
-        list(dict.fromkeys(name for each in groups for name in each)),
-        breakdowns[0].attribute,
-        [],
-    )
+    names = list(dict.fromkeys(name for each in groups for name in each))
+    attribute = breakdowns[0].attribute
     small = {name for each in groups for name, row in each.items() if row["too_small"]}
     shown = [f"{name} *" if name in small else name for name in names]
     across = Axis.of_categories(f"{attribute} (* too small to judge)" if small else attribute, shown)
+    plots = []
     for key, title in RATES.items():
         series = []
         for result, of_name in zip(results, groups, strict=True):
             if rows := [row for row in of_name.values() if row[key] is not None]:
-                places, intervals = (
-                    [names.index(row["value"]) for row in rows],
-                    [row["intervals"][key] for row in rows],
-                )
+                places = [names.index(row["value"]) for row in rows]
+                intervals = [row["intervals"][key] for row in rows]
                 series.append(Series(result.label, places, [row[key] for row in rows], "points", intervals))
         if series:
-            plots.append(
-                Plot(
-                    f"{title} by {attribute}",
-                    across,
-                    Axis(title, percent=True),
-                    series,
-                )
-            )
+            plots.append(Plot(f"{title} by {attribute}", across, Axis(title, percent=True), series))
     return plots
 
 
@@ -142,10 +131,8 @@ def _of_result(result: Evaluation, breakdown: Breakdown) -> Document:
 def _matrices(result: Evaluation, breakdown: Breakdown) -> Document:
     """Enrolled against tested. With one enrolled condition, that would only repeat the groups."""
     cells = {(each["enrolled"], each["tested"]): each for each in breakdown.conditions}
-    enrolled, tested = (
-        list(dict.fromkeys(row for row, _ in cells)),
-        [group.value for group in breakdown.groups],
-    )
+    enrolled = list(dict.fromkeys(row for row, _ in cells))
+    tested = [group.value for group in breakdown.groups]
     if len(enrolled) < 2:
         return []
     if len(tested) > _WIDEST_MATRIX:

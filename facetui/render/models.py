@@ -49,11 +49,10 @@ def model_facts(model: Model) -> Facts:
 
 
 def model_report(model: Model) -> Document:
-    counts = model.gallery.counts
-    names = ", ".join(f"{person} ({count})" for person, count in list(counts.items())[:_NAMED])
-    more = f" and {len(counts) - _NAMED:,} more" if len(counts) > _NAMED else ""
+    enrolled = [f"{person} ({count})" for person, count in model.gallery.counts.items()]
+    names = figures.first_few(enrolled, _NAMED)
     notes = [Remark(note, "doubt") for note in model.notes]
-    return [*learning_curve(model), model_facts(model), Facts([("people", names + more)]), *notes]
+    return [*learning_curve(model), model_facts(model), Facts([("people", names)]), *notes]
 
 
 def learning_curve(model: Model) -> Document:

@@ -11,11 +11,9 @@ from rich.style import Style
 
 from facetui.engine.core.text import plain
 from facetui.render.canvas import Canvas
-from facetui.render.chart import COLOURS, Axis, Mark, Plot, Series
+from facetui.render.chart import COLOURS, Mark, Plot, Series
 from facetui.render.scales import Scale, Tick, scales
 from facetui.render.terminal import Graphics
-
-__all__ = ["Axis", "Mark", "Plot", "Series", "TerminalPlot"]
 
 Line = list[Segment]
 

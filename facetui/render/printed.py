@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from rich import box
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
-from rich.segment import Segment
+from rich.segment import Segment, Segments
+from rich.style import Style
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -53,9 +54,10 @@ class Printed:
                 yield _facts([row for block in blocks if isinstance(block, Facts) for row in block.rows])
             elif kind is Remark:
                 yield from (part for block in blocks for part in self._parts(block, options.max_width))
-            elif issubclass(kind, tuple):
+            elif issubclass(kind, tuple):  # every block but a Plot, whose module is imported late
                 for number, block in enumerate(blocks):
-                    yield from [Segment.line()] * bool(number)
+                    if number:
+                        yield Segment.line()
                     yield from self._parts(block, options.max_width)
             else:
                 yield from self._plots(
@@ -105,7 +107,8 @@ class Printed:
         columns = min(width // across - 3 * (across - 1), 100)
         for start in range(0, len(plots), across):
             row = (TerminalPlot(plot, self.graphics, _PLOT_ROWS) for plot in plots[start : start + across])
-            yield from [Segment.line()] * bool(start)
+            if start:
+                yield Segment.line()
             for *others, last in zip(*(plot.lines(columns) for plot in row), strict=False):
                 for line in others:
                     yield from Segment.adjust_line_length(line, columns + 3)
@@ -141,11 +144,8 @@ def _table(block: Table) -> RichTable:
 
 
 def _long_table(block: Table) -> RenderableType:
-    from rich.segment import Segments
-    from rich.style import Style
-
     rows = [
-        [column.removeprefix(">") for column in block.columns],
+        [plain(column.removeprefix(">")) for column in block.columns],
         *([*map(plain, row)] for row in block.rows),
     ]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
@@ -175,7 +175,9 @@ def _matrix(block: Matrix, width: int, unicode: bool) -> Text:
         heading = "".join(map(str.rjust, (each if cell_len(each) == 1 else "?" for each in letters), cells))
         text.append(" " * margin + heading + "\n", "dim")
     for row, name in enumerate(rows):
-        text.append("\n" * bool(row) + set_cell_size(name, margin))
+        if row:
+            text.append("\n")
+        text.append(set_cell_size(name, margin))
         for column, cell in enumerate(cells):
             count = block.counts.get((row, column), 0)
             style = "dim" if not count else "green" if (row, column) in block.right else "bold red"

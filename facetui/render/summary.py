@@ -62,10 +62,7 @@ def _headline(result: Evaluation, summary: Summary) -> Facts:
         elif summary.get(key) is not None:
             rows.append((title, with_interval(summary, key)))
     if result.query_seconds is not None:
-        training = (
-            "" if result.train_seconds is None else f"{figures.duration(result.train_seconds)} to train, "
-        )
-        rows.append(("time", f"{training}{figures.duration(result.query_seconds)} a face"))
+        rows.append(("time", figures.timing(result.train_seconds, result.query_seconds)))
     if summary["intervals"]:
         rows.append(("", "ranges are 95% intervals over people"))
     return Facts(rows)

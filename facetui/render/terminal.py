@@ -8,7 +8,7 @@ from typing import Literal
 from facetui.render.queries import Replies, ask_terminal, cell_size
 
 Mode = Literal["kitty", "sixel", "sextants", "blocks", "ascii"]
-Choice = Literal["auto", "kitty", "sixel", "sextants", "blocks", "ascii"]
+Choice = Literal["auto", Mode]
 
 _KITTY_TERMINALS = ("kitty", "ghostty")
 _FEWEST_REGISTERS = 16

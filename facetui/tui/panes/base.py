@@ -35,6 +35,8 @@ REFUSALS_KEY = Binding(
     "T", "toggle_refusals", "threshold", tooltip="Apply the threshold, or name the closest person"
 )
 NO_DATA = "No data set is open. Press o to open one."
+NO_RANKINGS = "These trials rank nobody. Their errors are in Verify (5)."
+OUT_OF_DATE = "The results are out of date: press t to train"
 
 
 def no_data_message(state: State) -> str:
@@ -140,12 +142,12 @@ class Pane(Vertical):
     def faces_in_view(self) -> list[tuple[LocatedFace, Words]]:
         """With their captions. The highlighted one comes first."""
         grids = [grid for grid in self.query(FaceGrid) if grid.count and grid.size.area]
-        faces = []
+        faces: list[tuple[LocatedFace, Words]] = []
         for grid in sorted(grids, key=lambda each: not each.has_focus):
             for index in sorted(grid.page, key=lambda each: each < (grid.cursor or 0)):
                 group, caption = grid.item(index)
                 faces += [(each, lines(*caption)) for each in group if isinstance(each, LocatedFace)]
-        return list(faces)
+        return faces
 
     def is_obsolete(self, state: State) -> bool:
         """Whether it should be left, now that what it showed is gone."""
@@ -191,7 +193,7 @@ class Pane(Vertical):
     def no_results_reason(self) -> str:
         if not self.state.run:
             return "There are no results yet"
-        return "The results are out of date: press t to train" if self.state.is_stale else ""
+        return OUT_OF_DATE if self.state.is_stale else ""
 
     def no_model_reason(self) -> str:
         if self.session.job(Lane.MODEL):

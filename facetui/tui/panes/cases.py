@@ -72,11 +72,8 @@ class TestProbes:
 
     def case(self, row: int, top: int) -> Case:
         found, catalogue, sign = self.found, self.result.catalogue, self.result.trials.sign
-        person, rank, verdict = (
-            catalogue.person(found.probe[row]),
-            int(found.rank[row]),
-            Verdict(found.verdict[row]),
-        )
+        person = catalogue.person(found.probe[row])
+        rank, verdict = int(found.rank[row]), Verdict(found.verdict[row])
 
         def candidate(rank: int, picture: int, value: float) -> Candidate:
             name, is_named = catalogue.person(picture), rank == 1 and verdict is Verdict.KNOWN

@@ -216,11 +216,8 @@ class ComparePane(Pane):
         sweep_run, run = self.state.sweep_run, self.state.run
         if sweep_run is None or run is None or (self._row and self._row.of_sweep):
             return sweep_run
-        return (
-            sweep_run
-            if (sweep_run.sweep.origin.protocol, sweep_run.sweep.origin.seed) == run.key[1:]
-            else None
-        )
+        origin = sweep_run.sweep.origin
+        return sweep_run if (origin.protocol, origin.seed) == run.splits else None
 
     def _list(self, cursor: int) -> None:
         """Labels that do not fit push out the times, and then lose their middles."""
@@ -285,10 +282,8 @@ def _suggestions(sweep_run: SweepRun | None) -> list[Row]:
     rows = []
     for curve in sweep_run.sweep.curves:
         at, recipe = curve.counts.index(curve.suggested), replace(curve.recipe, components=curve.suggested)
-        setup, figures = (
-            replace(sweep_run.setup, recipe=recipe),
-            {"rank1": curve.rank1[at], "eer": curve.eer[at]},
-        )
+        setup = replace(sweep_run.setup, recipe=recipe)
+        figures = {"rank1": curve.rank1[at], "eer": curve.eer[at]}
         run = Run(recipe.label, setup, sweep_run.sweep.origin, figures, counts=sweep_run.counts)
         rows.append(Row(run, of_sweep=True))
     return rows
@@ -308,7 +303,7 @@ def _cells(state: State, row: Row) -> list[Words]:
     )
     notes = {
         "sweep": row.of_sweep,
-        "other split": state.run is not None and run.key[1:] != state.run.key[1:],
+        "other split": state.run is not None and run.splits != state.run.splits,
         "tuned": run.tuned,
         "earlier": run.result is None and not row.of_sweep,
         f"pairs {pairs}": "pair_accuracy" in figures,

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from facetui.engine.core.arrays import Ints
 from facetui.render.figures import counted, percent
 from facetui.render.report import confusion_matrix
-from facetui.tui.panes.base import REFUSALS_KEY, Pane, boxed, titled, toned
+from facetui.tui.panes.base import NO_RANKINGS, REFUSALS_KEY, Pane, boxed, titled, toned
 from facetui.tui.panes.closeup import open_probes, probe_item
 from facetui.tui.session.commands import answers_command
 from facetui.tui.session.counts import FEW
@@ -45,7 +45,7 @@ class ConfusionPane(Pane):
 
     def empty_message(self, state: State) -> str:
         if state.result and not state.result.rankings:
-            return "These trials rank nobody. Their errors are in Verify (5)."
+            return NO_RANKINGS
         if state.result and state.result.rankings and not state.result.rankings.has_verdicts:
             return "With strangers, verdicts need a threshold. The rates are in Verify (5)."
         return super().empty_message(state)
@@ -112,10 +112,8 @@ class ConfusionPane(Pane):
         if event.table is self.people:
             person = self._scores[event.index].person
             rows = np.flatnonzero((found.truth == person) | (found.answer == person))
-            title, rows = (
-                f"Of {names[person]}, or named so",
-                rows[np.argsort(found.right[rows], kind="stable")],
-            )
+            rows = rows[np.argsort(found.right[rows], kind="stable")]
+            title = f"Of {names[person]}, or named so"
         else:
             person, other = self._confused[event.index][0]
             rows = np.flatnonzero((found.rank > 1) & (found.person == person) & (found.best_person == other))

@@ -173,10 +173,8 @@ class DatasetPane(Pane):
         if row == 0:
             return Protocol(strangers=protocol.strangers)
         option = options[row - 1]
-        flipped, change = (
-            as_text(option.name not in values),
-            partial(self.state.setup.with_option, option.name),
-        )
+        flipped = as_text(option.name not in values)
+        change = partial(self.state.setup.with_option, option.name)
         text = flipped if option.kind is FLAG else await ask_option(self.host, option, protocol, change)
         return None if text is None else change(text or None).protocol
 

@@ -90,8 +90,7 @@ class DetectPane(Pane):
             Vertical(self.faces, self.form, classes="side"), Vertical(self.photo, self.maps)
         )
         self.maps.display = self.overview.display = False
-        yield from (self.overview, self.one)
-        yield self.help
+        yield from (self.overview, self.one, self.help)
 
     def dependencies(self, state: State) -> Sequence[object]:
         return [state.model, self._source]
@@ -275,8 +274,7 @@ class DetectPane(Pane):
 
     def _search_further(self) -> None:
         batches, batch = self._batches, slice(self._searched, self._searched + _BATCH)
-        is_wanted = batches and self._searched < len(batches) and len(self._photos) < self._page + _AHEAD
-        if not (batches and is_wanted):
+        if not batches or self._searched >= len(batches) or len(self._photos) >= self._page + _AHEAD:
             return
 
         def take(photos: list[Photo]) -> None:
@@ -314,20 +312,15 @@ class DetectPane(Pane):
 
         def item(n: int) -> Item:
             photo = photos[n]
-            width, height = photo.size
-            blank = np.full(
-                (max(side * height // max(photo.size), 1), max(side * width // max(photo.size), 1)),
-                64,
-                np.uint8,
-            )
+            width, height = (max(side * each // max(photo.size), 1) for each in photo.size)
+            blank = np.full((height, width), 64, np.uint8)
             key = photo.image, version_of(photo.source), side, tuple(each.box for each in photo.faces)
             names = ", ".join(
                 each.answer.person for each in photo.faces if each.answer and each.answer.person
             )
             caption = toned(names or how_many(photo), "good" if names else "" if photo.faces else "doubt")
-            return Deferred(key, partial(photo.marked, side), blank), lines(
-                path_text(file_name(photo.image)), caption
-            )
+            thumbnail = Deferred(key, partial(photo.marked, side), blank)
+            return thumbnail, lines(path_text(file_name(photo.image)), caption)
 
         total = len(self._batches) if self._batches else 0
         more = f", the first of {total:,}" if self._searched < total else ""
@@ -350,17 +343,12 @@ class DetectPane(Pane):
         self._show_hint()
 
     def _show_hint(self) -> None:
-        hint, row = (
-            self.form.option.help if self.form.has_focus and self.form.option else "",
-            self.faces.cursor,
-        )
+        hint = ""
         if self._is_overview and self._photos:
-            self.help.update(
-                Content(plain(without_start(self._photos[self._page].image, self.size.width - 2))),
-                layout=False,
-            )
-            return
-        if not hint and self._photos and row is not None:
+            hint = without_start(self._photos[self._page].image, self.size.width - 2)
+        elif self.form.has_focus and self.form.option:
+            hint = self.form.option.help
+        elif self._photos and (row := self.faces.cursor) is not None:
             (x, y, width, height), _, answer = self._photos[self._page].faces[row]
             hint = f"Face {row + 1}: {width}x{height} at {x},{y}"
             hint += f"; closest {answer.matches[0].person}, {evidence(answer)}" if answer else ""
@@ -368,29 +356,20 @@ class DetectPane(Pane):
 
     def _draw(self) -> None:
         """Boxes are drawn at the size that is shown, or block characters would average them away."""
-        photo, graphics, with_maps = (
-            self._photos[self._page] if self._photos else None,
-            graphics_of(self.app),
-            self._with_maps,
-        )
-        if photo is None:
+        if not self._photos:
             self._drawn_for, self._marked, self.maps.display = None, None, False
             self.photo.show(
                 None, "Searching…" if self.session.job(Lane.DETECT) else "No result: change an option"
             )
             return
-        if (
-            self._drawn_for == (wanted := (id(photo), self.size, graphics, with_maps))
-            or not self.size.area
-            or self._is_overview
-        ):
+        photo, graphics, with_maps = self._photos[self._page], graphics_of(self.app), self._with_maps
+        wanted = id(photo), self.size, graphics, with_maps
+        if self._drawn_for == wanted or not self.size.area or self._is_overview:
             return
         self._drawn_for, (width, height) = wanted, photo.size
         across, down = graphics.dots
-        columns, rows = (
-            self.size.width - self.form.outer_size.width - 1,
-            self.size.height // (2 if with_maps else 1) - 2,
-        )
+        columns = self.size.width - self.form.outer_size.width - 1
+        rows = self.size.height // (2 if with_maps else 1) - 2
         longest = max(round(max(photo.size) * min(columns * across / width, rows * down / height)), 1)
 
         def work(job: Job) -> list[Pixels]:

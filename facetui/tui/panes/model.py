@@ -16,7 +16,7 @@ from facetui.api.arguments import name_of
 from facetui.api.sources import is_file
 from facetui.engine.core.settings import Option
 from facetui.render import curves, figures
-from facetui.render.figures import counted, duration
+from facetui.render.figures import counted
 from facetui.render.models import model_facts
 from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.consent import confirm_model
@@ -191,8 +191,7 @@ class ModelPane(Pane):
             return rows
         rows += [*model_facts(state.active.model).rows, ("made from", _MADE_FROM[state.active.made_from])]
         if (result := state.result) and not state.external:
-            training = "" if result.train_seconds is None else f"{duration(result.train_seconds)} to train, "
-            rows.append(("time", f"{training}{duration(result.query_seconds)} a face"))
+            rows.append(("time", figures.timing(result.train_seconds, result.query_seconds)))
         return rows + [("note", toned(note, "doubt")) for note in state.active.model.notes]
 
     def _status(self, state: State) -> Text:

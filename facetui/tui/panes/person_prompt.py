@@ -31,10 +31,8 @@ class PersonPrompt(TextPrompt):
     ]
 
     def __init__(self, source: str, pattern: str) -> None:
-        title, hint = (
-            "person: a regular expression; its first group is the name",
-            r"empty: by the layout; or such as ^(.+)_\d+",
-        )
+        title = "person: a regular expression; its first group is the name"
+        hint = r"empty: by the layout; or such as ^(.+)_\d+"
         super().__init__(title, pattern, placeholder=hint, check=self._require_match)
         self._source = source
         self._preview: NamingPreview | None = None
@@ -73,9 +71,9 @@ class PersonPrompt(TextPrompt):
         except FacetuiError as error:  # half typed, as likely as not, so the last preview stays
             self._outcome.update(Content(plain(str(error))))
             return
-        files = counted(len(names), "file") + (
-            f", a sample of {preview.total:,}" if preview.total > len(names) else ""
-        )
+        files = counted(len(names), "file")
+        if preview.total > len(names):
+            files += f", a sample of {preview.total:,}"
         unmatched = f"; {count:,} would be left out" if (count := names.count("")) else ""
         self._outcome.update(Content(f"{people(len(set(names) - {''}))} in {files}{unmatched}"))
         self._table.show(

@@ -23,7 +23,18 @@ from facetui.engine.core.arrays import Ints
 from facetui.render.document import Document, Portrait, Portraits, Tone
 from facetui.render.figures import counted, file_name, short_path
 from facetui.render.inspection import findings
-from facetui.tui.panes.base import REFUSALS_KEY, ZOOM_KEY, Pane, boxed, faces_of, lines, titled, toned
+from facetui.tui.panes.base import (
+    NO_RANKINGS,
+    OUT_OF_DATE,
+    REFUSALS_KEY,
+    ZOOM_KEY,
+    Pane,
+    boxed,
+    faces_of,
+    lines,
+    titled,
+    toned,
+)
 from facetui.tui.panes.cases import Candidate, Case, OpenedPictures, TestProbes
 from facetui.tui.session.commands import answers_command, model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane
@@ -91,7 +102,7 @@ class RecognizePane(Pane):
     def empty_message(self, state: State) -> str:
         if self.dependencies(state)[1] or (state.result and state.result.rankings):
             return ""
-        note = super().empty_message(state) or "These trials rank nobody. Their errors are in Verify (5)."
+        note = super().empty_message(state) or NO_RANKINGS
         return f"{note}\n\nPress i to recognise a picture with the model." if state.active else note
 
     def disabled_reason(self, action: str) -> str:
@@ -100,7 +111,7 @@ class RecognizePane(Pane):
         if action in ("next_mistake", "mistakes", "toggle_refusals") and self._opened:
             return "Who is in these pictures is not known; esc returns to the test probes"
         if action == "explain" and self.state.is_stale and not self._opened:
-            return "The results are out of date: press t to train"
+            return OUT_OF_DATE
         if action == "explain" and self.state.external and not self._opened:
             return "Another system's answers cannot be explained"
         return super().disabled_reason(action) or (self.no_model_reason() if action == "explain" else "")
@@ -181,10 +192,8 @@ class RecognizePane(Pane):
             theirs = np.flatnonzero(catalogue.labels == catalogue.people.index(person))
             await self.open_closeup(person, len(theirs), lambda n: faces_of(catalogue, [theirs[n]], person))
         elif self._probes:
-            theirs, face = (
-                np.flatnonzero(np.equal(self._probes.model.gallery.names, person)),
-                self._probes.enrolled_face,
-            )
+            theirs = np.flatnonzero(np.equal(self._probes.model.gallery.names, person))
+            face = self._probes.enrolled_face
             await self.open_closeup(person, len(theirs), lambda n: (face(theirs[n]), lines(person)))
 
     def action_step(self, rows: int) -> None:

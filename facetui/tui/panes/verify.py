@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from facetui.engine.core.settings import Option, number
 from facetui.render.figures import percent
-from facetui.tui.panes.base import Pane, boxed, titled, toned
+from facetui.tui.panes.base import OUT_OF_DATE, Pane, boxed, titled, toned
 from facetui.tui.panes.thresholds import Claims, Naming, Task, shown
 from facetui.tui.session import jobs
 from facetui.tui.session.runner import Activity, Lane
@@ -71,7 +71,7 @@ class VerifyPane(Pane):
             case "adopt" if state.external or not state.active:
                 return "No model goes with these trials"
             case "adopt" if state.is_stale:
-                return self.no_model_reason() or "The results are out of date: press t to train"
+                return self.no_model_reason() or OUT_OF_DATE
             case "adopt":
                 return self.no_model_reason()
             case "other_task":

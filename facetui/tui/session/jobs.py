@@ -17,7 +17,7 @@ from facetui.api.models import confirmed, with_thresholds
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.weights import MissingWeightsError
 from facetui.engine.recognition.recipe import Recipe
-from facetui.render.figures import counted, people
+from facetui.render.figures import counted, first_few, people
 from facetui.tui.labels import short_method
 from facetui.tui.session import history
 from facetui.tui.session.counts import Counts
@@ -285,11 +285,7 @@ def _changes(before: Model, after: Model) -> str:
         "forgot": [person for person in old if person not in new],
         "other pictures of": [person for person in new if person in old and new[person] != old[person]],
     }
-    changes = []
-    for words, names in groups.items():
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        if names:
-            changes.append(f"{words} {', '.join(names[:_NAMES_SHOWN])}{more}")
+    changes = [f"{words} {first_few(names, _NAMES_SHOWN)}" for words, names in groups.items() if names]
     if before.recipe != after.recipe:
         changes.append("another threshold")
     return "; ".join(changes) or "the same people as here"

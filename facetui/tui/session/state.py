@@ -125,7 +125,12 @@ class Run:
     @property
     def key(self) -> tuple[str, str, int | None]:
         """Running the same thing again replaces the row."""
-        return self.label, self.origin.protocol, self.origin.seed
+        return self.label, *self.splits
+
+    @property
+    def splits(self) -> tuple[str, int | None]:
+        """Runs for which this is equal met the same splits."""
+        return self.origin.protocol, self.origin.seed
 
     @cached_property
     def worst(self) -> "tuple[list[Trial], list[Trial]]":
@@ -160,9 +165,7 @@ class State:
     setup: Setup = field(default_factory=Setup)
     fingerprint: str = ""
     data: "OpenDataset | None" = None
-    collection: OpenCollection | None = (
-        None  # it is `data` too, from when it is trained on until it is edited
-    )
+    collection: OpenCollection | None = None  # also `data`, from its training until its next edit
     external: bool = False  # another system's scores or embeddings are open
     has_embeddings: bool = False  # and a protocol can split them
     suspended_protocol: Protocol | None = None  # cannot apply to these data, and waits for the next
@@ -229,10 +232,15 @@ class State:
         return Recipe(crop=self.setup.recipe.crop)
 
     @property
+    def comparable_runs(self) -> list[Run]:
+        """Those that still have their results, and met the same splits as the one being studied."""
+        splits = self.run.splits if self.run else None
+        return [run for run in self.runs if run.result and run.splits == splits]
+
+    @property
     def comparable(self) -> "list[Evaluation]":
-        """The results that met the same splits as the one being studied."""
-        origin = self.run.key[1:] if self.run else None
-        return [run.result for run in self.runs if run.result and run.key[1:] == origin]
+        """The results of `comparable_runs`."""
+        return [run.result for run in self.comparable_runs if run.result]
 
     def as_shown(self, result: "Evaluation") -> "Evaluation":
         return result if self.shows_refusals else result.without_refusals

@@ -36,12 +36,12 @@ class Study(NamedTuple):
 
 
 def of_groups(state: State, request: str, job: Job) -> Study:
-    runs = [run for run in state.runs if run.result in state.comparable]
+    runs = state.comparable_runs
     results, lines = measured_alike(state.comparable), []
     main = "fn_rate" if results[0].rankings is None else "rank1"
     others = [key for key in groups.RATES if key not in ("rank1", main)]
-    for run, result in zip(runs, results, strict=True):
-        job.progress(run.label, runs.index(run), len(runs))
+    for done, (run, result) in enumerate(zip(runs, results, strict=True)):
+        job.progress(run.label, done, len(runs))
         breakdown = break_down(result, request)
         for number, group in enumerate(breakdown.group_rows()):
             cells = [
@@ -68,9 +68,7 @@ def of_groups(state: State, request: str, job: Job) -> Study:
 def of_robustness(state: State, request: str, job: Job) -> Study:
     """`request` has one kind of degradation. Of finished models, only the active one can be tested again."""
     assert state.data and state.run
-    runs = (
-        [state.run] if state.run.model_file else [run for run in state.runs if run.result in state.comparable]
-    )
+    runs = [state.run] if state.run.model_file else state.comparable_runs
     results: list[Evaluation] = []
     for run in runs:
         progress = prefixed(job.progress, run.label)

@@ -112,7 +112,7 @@ class FaceRows(FaceSurface):
     def on_click(self, event: events.Click) -> None:
         if (at := event.get_content_offset(self)) is None:
             return
-        row = self.row - self.row % self._down + min(at.y // self._tile.height, self._down - 1)
+        row = self._top + min(at.y // self._tile.height, self._down - 1)
         place = self._first_place(row) + min(at.x // self._tile.width, self._across - 1)
         if (row, place) == (self.row, self.place):
             self.action_select()
@@ -135,7 +135,7 @@ class FaceRows(FaceSurface):
         box = Size(Picture(_SQUARE, graphics, size.width, lines).size[0], lines)
         self._tile = Size(box.width + 1, lines + _TEXT_LINES)
         self._across = max((size.width + 1) // self._tile.width, 1)
-        top = self.row - self.row % self._down
+        top = self._top
         for row in range(top, min(top + self._down, len(self.rows))):
             y = (row - top) * self._tile.height
             self._add_title(scene, row, y, size.width)
@@ -151,13 +151,16 @@ class FaceRows(FaceSurface):
 
     def _upcoming(self) -> list[Pixels]:
         """The page below, and the next faces of the cursor's row."""
-        below, beside = (
-            self.row - self.row % self._down + self._down,
-            self._first_place(self.row) + self._across,
-        )
+        below = self._top + self._down
+        beside = self._first_place(self.row) + self._across
         faces = [face for row in self.rows[below : below + self._down] for face in row.faces[: self._across]]
         faces += self.rows[self.row].faces[beside : beside + self._across] if self.rows else []
         return [pixels for face in faces if (pixels := self._picture(face)) is not None]
+
+    @property
+    def _top(self) -> int:
+        """The first row in view."""
+        return self.row - self.row % self._down
 
     @property
     def _view(self) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from textual.geometry import Offset
 
 from facetui.render import kitty
-from facetui.render.picture import Picture, sixel_of, sixel_runs
+from facetui.render.picture import Picture, Run, sixel_of, sixel_runs
 
 
 class Placed(NamedTuple):
@@ -26,9 +26,7 @@ def sixels(placed: Sequence[Placed]) -> str:
     return "".join(output)
 
 
-def sixel_groups(
-    pictures: Iterable[tuple[Offset, Picture]],
-) -> list[tuple[int, tuple[tuple[int, Picture], ...]]]:
+def sixel_groups(pictures: Iterable[tuple[Offset, Picture]]) -> list[tuple[int, Run]]:
     """Each sixel that they make: its line, and its pictures with their columns."""
     in_order = sorted(pictures, key=lambda each: (each[0].y, each[0].x))
     return [

@@ -5,7 +5,8 @@ from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from facetui.render.plot import Plot, TerminalPlot
+from facetui.render.chart import Plot
+from facetui.render.plot import TerminalPlot
 from facetui.render.terminal import Graphics
 from facetui.tui.widgets.surface import graphics_of
 
