@@ -23,6 +23,7 @@ from facetui.engine.core.progress import silent
 _JSON = ("--format", "json")
 _PHOTO_PEER = ("-m", "benchmarks.peers.opencv_photos")
 _LEAST_FACE = 80  # pixels: what facetui looks for in a photo of 12 megapixels
+_AT_EQUAL_SCALE = 112  # the least face for which the peer, too, searches a quarter-size copy
 _CANDIDATES = (4000, 20_000)  # of a face, in clustering's two searches
 _SOUGHT = 4000
 
@@ -121,10 +122,14 @@ def _photos(photos: Path, groups: Path, folder: Path) -> Iterator[Row]:
         done = python(*FACETUI, "scan", folder / "large", "-o", folder / "scanned/heap.faces", *_JSON)
         return int(json.loads(done)["faces"])
 
-    theirs = partial(peer, _LEAST_FACE, *large)
-    counts = f"{scan()} faces against {len(theirs().splitlines())}"
-    times = medians(scan, theirs, rounds=3)
-    yield f"`scan` of {len(large)} photos of 12 megapixels; OpenCV", f"{faster(*times)}; {counts}"
+    peers = {
+        "OpenCV": partial(peer, _LEAST_FACE, *large),
+        "OpenCV, shrinking as far as facetui does": partial(peer, _AT_EQUAL_SCALE, *large),
+    }
+    faces, (seconds, *times) = scan(), medians(scan, *peers.values(), rounds=3)
+    for (name, theirs), time in zip(peers.items(), times, strict=True):
+        counts = f"{faces} faces against {len(theirs().splitlines())}"
+        yield f"`scan` of {len(large)} photos of 12 megapixels; {name}", f"{faster(seconds, time)}; {counts}"
 
 
 def _leaving_one_out(faces: Path) -> Iterator[Row]:
