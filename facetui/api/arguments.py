@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from facetui.engine.core.errors import FacetuiError, FacetuiWarning
-from facetui.engine.core.files import StrPath
-from facetui.engine.data.dataset import Dataset, InMemory, Skipped, open_dataset
+from facetui.engine.core.paths import StrPath
+from facetui.engine.data.dataset import Dataset, InMemory, open_dataset
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import from_pillow
 from facetui.engine.data.names import person_name
 from facetui.engine.data.samples import Source

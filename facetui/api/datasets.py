@@ -16,7 +16,7 @@ from facetui.engine.core.arrays import Flags
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.embedders.faces import Faces
 from facetui.engine.embedders.remembering import shared_memories
 from facetui.engine.evaluation.catalogue import Catalogue

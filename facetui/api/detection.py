@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from facetui.api.arguments import Notice, Pictures, model_of, tell, unlabelled, warn
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Dataset, sources

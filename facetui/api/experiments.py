@@ -10,7 +10,7 @@ from facetui.api.results import Results, checked_requests
 from facetui.engine.collection.audit import Audit, audit
 from facetui.engine.core.arrays import Floats
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import alternatives
 from facetui.engine.core.threads import own_threads

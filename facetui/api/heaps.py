@@ -24,8 +24,9 @@ from facetui.engine.core.paths import StrPath, absolute
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.collection_file import is_collection
-from facetui.engine.data.dataset import Dataset, Skipped, sources
+from facetui.engine.data.dataset import Dataset, sources
 from facetui.engine.data.embeddings import holds_embeddings, read_embeddings
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.samples import Sample, Source, source_name
 from facetui.engine.embedders.interface import require_one_length
 

@@ -7,9 +7,8 @@ from pathlib import Path
 from facetui.api.arguments import Notice, name_of, one_of, warn
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind, kind_of_stream
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FRAMES
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.settings import Option, alternatives, number, whole
 from facetui.engine.core.threads import own_threads

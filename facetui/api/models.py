@@ -20,7 +20,7 @@ from facetui.api.arguments import (
     warn,
 )
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data.dataset import Dataset, InMemory, sources

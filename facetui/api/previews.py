@@ -8,7 +8,7 @@ from facetui.api.arguments import Notice, require_read, tell, unlabelled, warn
 from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.paths import resolve
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, read_image
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.data.sources import Stamp, stamp_of

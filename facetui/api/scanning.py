@@ -15,7 +15,8 @@ from facetui.engine.core.paths import StrPath, absolute
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.core.threads import own_threads
 from facetui.engine.data import collection_file
-from facetui.engine.data.dataset import Dataset, Skipped, open_dataset
+from facetui.engine.data.dataset import Dataset, open_dataset
+from facetui.engine.data.folders import Skipped
 from facetui.engine.embedders.remote import on_executor
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from facetui.engine.collection.audit import Audit, Finding
 from facetui.engine.collection.label_errors import Trial
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.evaluation.statistics import wilson_interval
 from facetui.render.document import Document, Facts, Heading, Portrait, Portraits, Remark, Table
 from facetui.render.figures import counted, first_few, people, short_path

@@ -74,7 +74,8 @@ def paper_figure(plot: Plot) -> Figure:
         else:
             handles += axes.plot(mark.x, mark.y, "*", color="black")
     labels = [plain(_IN_PAPERS.get(each.label, each.label)) for each in plot.series]
-    _add_legend(figure, handles, labels + [mark.label for mark in plot.marks])
+    if handles:
+        _add_legend(figure, handles, labels + [mark.label for mark in plot.marks])
     return figure
 
 

@@ -6,8 +6,8 @@ import io
 
 from PIL import Image
 
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.text import plain
 from facetui.engine.core.writing import replacing
 from facetui.render.chart import Plot

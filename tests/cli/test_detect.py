@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import facetui
-from facetui.engine.data.dataset import resolve
+from facetui.engine.core.paths import resolve
 from facetui.engine.detection.boxes import Box
 from facetui.engine.detection.marking import GREEN
 

@@ -12,7 +12,7 @@ import numpy as np
 from facetui.engine.core.arrays import Floats, Ints, inverse_lengths, unit_length
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.threads import thread_map
-from facetui.engine.data.collection_file import Database, transaction
+from facetui.engine.data.collection_file import Database, embedding_length, transaction
 
 BLOCK = 4096
 """Face numbers in a row."""
@@ -57,9 +57,9 @@ class _Block(NamedTuple):
 def update_codes(collection: StrPath) -> None:
     """Code the blocks that lack it. The last is left, since the next scan would add to it."""
     with transaction(collection) as database:
-        (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
+        length = embedding_length(database)
         missing = set(range(_last_block(database))) - _coded_blocks(database).keys()
-    if not 0 < size // 4 <= _LONGEST:
+    if not 0 < length <= _LONGEST:
         return
     for block in sorted(missing):
         with transaction(collection, writing=True) as database:

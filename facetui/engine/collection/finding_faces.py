@@ -15,7 +15,7 @@ from facetui.engine.core.errors import FacetuiError, MissingExtraError
 from facetui.engine.core.progress import Progress
 from facetui.engine.core.settings import Size
 from facetui.engine.core.weights import MissingWeightsError
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.samples import Source, sample_id, source_name
 from facetui.engine.detection.boxes import Box

@@ -16,7 +16,7 @@ from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.limits import require_memory
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import blocks
-from facetui.engine.data.collection_file import Database, transaction
+from facetui.engine.data.collection_file import Database, embedding_length, transaction
 from facetui.engine.recognition.recipe import Recipe
 
 _BLOCK = 4096
@@ -73,10 +73,11 @@ def read_faces(
 
 def read_embeddings(database: Database, numbers: Ints) -> Floats:
     """Of the faces with these ascending numbers."""
-    (size,) = database.execute("SELECT length(vector) FROM embeddings").fetchone() or (0,)
-    count = len(numbers)
-    require_memory(2 * count * size, f"holding {count:,} embeddings", "scan fewer photos into one collection")
-    embeddings = np.empty((count, size // 4), np.float32)
+    count, length = len(numbers), embedding_length(database)
+    require_memory(
+        8 * count * length, f"holding {count:,} embeddings", "scan fewer photos into one collection"
+    )
+    embeddings = np.empty((count, length), np.float32)
     for block in blocks(count, _BLOCK):
         first, last = numbers[block][[0, -1]].tolist()
         is_run = last - first + 1 == len(numbers[block])
@@ -84,7 +85,7 @@ def read_embeddings(database: Database, numbers: Ints) -> Floats:
         rows = database.execute(f"SELECT vector FROM embeddings WHERE face {wanted} ORDER BY face")
         if len(vectors := b"".join(each for (each,) in rows)) != embeddings[block].nbytes:
             raise FacetuiError("the collection is damaged: some embeddings are missing or cut short")
-        embeddings[block] = np.frombuffer(vectors, "<f4").reshape(-1, size // 4)
+        embeddings[block] = np.frombuffer(vectors, "<f4").reshape(-1, length)
     return embeddings
 
 

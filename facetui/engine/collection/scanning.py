@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, blocks
-from facetui.engine.data.collection_file import Database, transaction
+from facetui.engine.data.collection_file import Database, embedding_length, transaction
 from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.samples import sample_id
@@ -244,9 +244,9 @@ def _add_photo(database: Database, path: str, stamp: Stamp, photo: "ScannedPhoto
            VALUES (?, ?, ?, ?, ?, ?, ?)""",
         [name, photo.sha256, *stamp, *photo.size, earlier[0] if earlier else "{}"],
     ).lastrowid
-    (length,) = database.execute("SELECT length(vector) / 4 FROM embeddings").fetchone() or (None,)
+    length = embedding_length(database)
     for box, embedding, thumbnail in photo.faces:
-        if length not in (None, len(embedding)):
+        if length not in (0, len(embedding)):
             raise FacetuiError(
                 f"the method gave {len(embedding):,} numbers for a face, and the collection's have {length:,}"
             )

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 
 MODEL_MAGIC = b"FACETUI\0"
 COLLECTION_MAGIC = b"fctu"  # SQLite's application id

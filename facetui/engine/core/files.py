@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.paths import StrPath as StrPath
+from facetui.engine.core.paths import StrPath
 
 
 @contextmanager

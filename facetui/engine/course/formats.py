@@ -11,10 +11,10 @@ import numpy as np
 from facetui.engine.core.arrays import Flags, Floats
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind, kind_of_stream
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.limits import MAX_COMPONENTS, MAX_FACE_SIDE, MAX_FACES, MIN_FACE_SIDE, require_memory
 from facetui.engine.core.outputs import OutputKind
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.core.settings import Size
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.sources import open_file

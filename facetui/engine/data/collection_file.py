@@ -155,6 +155,12 @@ def read_settings(database: Database) -> dict[str, Any]:
     return {name: json.loads(value) for name, value in database.execute("SELECT name, value FROM settings")}
 
 
+def embedding_length(database: Database) -> int:
+    """0 while there is no face."""
+    (length,) = database.execute("SELECT length(vector) / 4 FROM embeddings").fetchone() or (0,)
+    return int(length)
+
+
 def photo_samples(path: StrPath) -> list[Sample]:
     """Each photo, with no person."""
     with transaction(path) as database:

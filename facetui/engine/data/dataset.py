@@ -13,9 +13,9 @@ import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.limits import MAX_FACES
-from facetui.engine.core.paths import SAMPLE, absolute, resolve
+from facetui.engine.core.paths import SAMPLE, StrPath, absolute, resolve
 from facetui.engine.data.folders import Role, Skipped, Tree, roles, walk
 from facetui.engine.data.lists import prefix, read_list
 from facetui.engine.data.names import (
@@ -35,7 +35,6 @@ from facetui.engine.data.sources import archive_at, kind_at
 __all__ = [
     "Dataset",
     "InMemory",
-    "Skipped",
     "in_natural_order",
     "natural_key",
     "open_dataset",

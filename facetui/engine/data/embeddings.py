@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.limits import MAX_EMBEDDING_LENGTH, MAX_FACES, require_memory
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.lists import PathFinder
 from facetui.engine.data.names import person_name
 from facetui.engine.data.sources import kind_at, open_file

@@ -20,9 +20,8 @@ from facetui.engine.core.filekinds import (
     kind_of_stream,
     usual_picture_format,
 )
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_IMAGE_PIXELS
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.depth import declared_bits, eight_bit_grey, loaded, top_bits
 from facetui.engine.data.samples import Altered, Region, Source
 from facetui.engine.data.sources import open_file

@@ -12,9 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.limits import MAX_FACES
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.list_columns import TITLES, find_person_column
 from facetui.engine.data.names import (
     PICTURE_EXTENSIONS,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath, explained
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.files import explained
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.labels import label
 from facetui.engine.data.names import PICTURE_EXTENSIONS, extension, natural_key, person_name
 from facetui.engine.data.table import Row, find_header, line_error, quoted, read_rows

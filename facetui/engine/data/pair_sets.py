@@ -11,9 +11,9 @@ from PIL import Image
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.limits import MAX_FACES, require_memory
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.dataset import Dataset
 from facetui.engine.data.list_columns import TITLES
 from facetui.engine.data.lists import PathFinder

@@ -11,7 +11,7 @@ import numpy as np
 
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.data.dataset import Dataset, InMemory
 from facetui.engine.data.labels import connected, originals
 from facetui.engine.data.names import extension, person_name

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from facetui.engine.core.files import StrPath, explained
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.files import explained
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.sources import open_file
 
 Source = StrPath | NDArray[Any]

@@ -10,8 +10,8 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.outputs import OutputKind
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.writing import replacing
 
 FRAME_MILLISECONDS = 80

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.data.candidate_lists import read_candidate_lists
 from facetui.engine.data.names import lookalikes
 from facetui.engine.data.score_columns import Columns, Names, read_columns

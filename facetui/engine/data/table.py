@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple, TextIO
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.data.textfiles import open_text
 
 DELIMITERS = "\t;,"

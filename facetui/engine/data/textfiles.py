@@ -12,8 +12,8 @@ from typing import BinaryIO, TextIO
 
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import Kind, decompressed, head_of, kind_of_stream
-from facetui.engine.core.files import StrPath, explained
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.files import explained
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.names import PICTURE_EXTENSIONS, extension, is_hidden
 from facetui.engine.data.sources import archive_at, kind_at, open_file
 from facetui.engine.data.unpacking import BLOCK_BYTES, blocks

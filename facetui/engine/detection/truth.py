@@ -10,8 +10,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.data.table import Row, find_header, line_error, quoted, read_rows
 from facetui.engine.detection.boxes import Box, Detection, shared_areas
 

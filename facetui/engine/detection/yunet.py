@@ -54,7 +54,9 @@ _LEVEL_STEP = 3
 _TILE = 768
 _TILE_MARGIN = 128  # a face up to twice this size is whole in the tile that holds its centre
 _EASY_HEIGHT = 28  # the smallest face that is sought is shrunk to this
-_FAINT_HEIGHT = 20  # or to this in a large photo, where a second look confirms each face
+# Or to this in a photo of middling size, where a second look confirms each face. A larger one has usually
+# been decoded in full because small faces were seen in it, and so gets the closer search.
+_FAINT_HEIGHT, _LARGEST_MIDDLING = 20, 2400
 
 # Faces to recognise are at least a fiftieth of the picture's longer side, kept within these heights.
 _FACES_ACROSS = 50
@@ -130,7 +132,7 @@ class YuNet(Detector):
         if main and (main_only or _overflows(main, image.size)):
             return settled + [face for face in apart(seen, settled) if face.score >= _RECOGNITION_CUT]
         least = float(np.clip(max(image.size) / _FACES_ACROSS, *_RECOGNISABLE))
-        sought = _FAINT_HEIGHT if max(image.size) > _TILE else _EASY_HEIGHT
+        sought = _FAINT_HEIGHT if _TILE < max(image.size) <= _LARGEST_MIDDLING else _EASY_HEIGHT
         found = distinct(seen + self._search(image, _WORTH_A_LOOK, least / sought))
         others = [self._refined(image, face) for face in apart(found, settled) if face.size[1] >= least]
         return unrepeated(settled + distinct([face for face in others if face.score >= _RECOGNITION_CUT]))

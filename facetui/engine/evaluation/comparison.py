@@ -6,7 +6,7 @@ from math import comb
 from typing import Any, NamedTuple
 
 from facetui.engine.core.arrays import Flags, Floats, Ints
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.evaluation.result import Evaluation
 from facetui.engine.evaluation.statistics import paired_p_value
 from facetui.engine.evaluation.tables import TABLES, Detail, Row, table_rows

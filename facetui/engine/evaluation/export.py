@@ -9,8 +9,8 @@ import numpy as np
 from facetui.engine.core.arrays import Ints
 from facetui.engine.core.csvfile import inert
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.outputs import OutputKind, check_output
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.writing import replacing
 from facetui.engine.data.labels import places

@@ -5,8 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
-from facetui.engine.core.paths import resolve
+from facetui.engine.core.paths import StrPath, resolve
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.embeddings import holds_embeddings
 from facetui.engine.data.scores import read_scores

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from facetui.engine.alignment.cutting import learn_frame
-from facetui.engine.core.arrays import Floats, Pixels
+from facetui.engine.core.arrays import LUMA, Floats, Pixels
 from facetui.engine.core.progress import blocks
 from facetui.engine.core.threads import thread_map
 from facetui.engine.detection.landmarks import LANDMARK_SIDE, landmarks_in_patches
@@ -16,8 +16,6 @@ from facetui.engine.detection.similarity import yaw_degrees
 from facetui.engine.detection.trained import shipped_networks
 from facetui.engine.embedders.extraction import Place
 from facetui.engine.embedders.faces import Faces
-
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def measure(name: str, faces: Faces, places: Sequence[Place]) -> Floats:
@@ -29,7 +27,7 @@ def measure(name: str, faces: Faces, places: Sequence[Place]) -> Floats:
             float,
         )
     if name == "brightness":
-        return faces.colours @ _LUMA
+        return faces.colours @ LUMA
     if name == "sharpness":
         return np.concatenate([_sharpness(faces.pixels[some]) for some in blocks(len(faces), 1024)])
     yaws = np.array([place.yaw for place in places])

@@ -8,7 +8,7 @@ import numpy as np
 
 from facetui.engine.core.arrays import Flags, Floats, Ints
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, blocks
 from facetui.engine.data.dataset import Dataset, natural_key
 from facetui.engine.data.embeddings import Embeddings, read_embeddings

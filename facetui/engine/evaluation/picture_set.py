@@ -11,8 +11,8 @@ from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Flags, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress
-from facetui.engine.data.dataset import Skipped
 from facetui.engine.data.duplicates import NearDuplicate, aligned_correlation, near_duplicates, thumbnails_of
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.labels import connected, label, originals, places
 from facetui.engine.data.pairs import Identities, Pairs, identities, read_pairs
 from facetui.engine.data.samples import Altered

@@ -11,9 +11,10 @@ from typing import Literal
 from unicodedata import normalize
 
 from facetui.engine.core.arrays import Pixels
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.parallel import parallel_map
+from facetui.engine.core.paths import StrPath
 from facetui.engine.core.progress import Progress, silent
 from facetui.engine.data.saving import save_image
 from facetui.engine.inspection.photos import Photo

@@ -13,7 +13,7 @@ from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.parallel import parallel_map
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError, open_picture
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box

@@ -10,8 +10,8 @@ from PIL import Image
 
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.errors import FacetuiError
-from facetui.engine.core.files import StrPath
 from facetui.engine.core.outputs import check_folder
+from facetui.engine.core.paths import StrPath
 from facetui.engine.data.saving import save_image
 
 _GAP = 2

@@ -8,7 +8,7 @@ from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Floats, Ints
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, blocks, silent
-from facetui.engine.data.dataset import Skipped
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.samples import Source, source_name
 from facetui.engine.detection.boxes import Box
 from facetui.engine.embedders.faces import Faces

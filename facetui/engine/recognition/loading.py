@@ -14,7 +14,8 @@ from facetui.engine.alignment.located import LocatedFace
 from facetui.engine.core.arrays import Flags, Ints, Pixels
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.progress import Progress, silent
-from facetui.engine.data.dataset import Dataset, Skipped, sources
+from facetui.engine.data.dataset import Dataset, sources
+from facetui.engine.data.folders import Skipped
 from facetui.engine.data.images import ImageError
 from facetui.engine.data.samples import Source
 from facetui.engine.detection.boxes import Box

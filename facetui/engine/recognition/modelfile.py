@@ -14,10 +14,10 @@ from facetui import __version__
 from facetui.engine.alignment.choosing import restore_aligner
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.filekinds import MODEL_MAGIC, Kind, kind_of_stream
-from facetui.engine.core.files import StrPath, explained
+from facetui.engine.core.files import explained
 from facetui.engine.core.locking import locked
 from facetui.engine.core.outputs import OutputKind
-from facetui.engine.core.paths import is_sample, resolve
+from facetui.engine.core.paths import StrPath, is_sample, resolve
 from facetui.engine.core.writing import replacing
 from facetui.engine.embedders.faces import Faces, whole_overlaps
 from facetui.engine.embedders.registry import with_absolute_path
