@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextvars import Context
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -120,12 +121,18 @@ class OpenDataset:
         """Whether the faces were cut from photos."""
         return self._picture_set.cropped
 
-    @property
+    @cached_property
     def is_heap(self) -> bool:
-        """Whether they are many photos, which their layout makes all one person or each a person."""
-        people, pictures = len(self.catalogue.people), len(self.faces)
-        is_unnamed = people in (1, pictures) and not self._experiment.dataset.has_stated_names
-        return self.cropped and is_unnamed and pictures >= _LEAST_HEAP and self.protocol == Protocol()
+        """Whether they are many photos: a camera's, or by their layout all one person or each a person."""
+        dataset, pictures = self._experiment.dataset, len(self.faces)
+        if (
+            dataset.has_stated_names
+            or self.protocol != Protocol()
+            or not self.cropped
+            or pictures < _LEAST_HEAP
+        ):
+            return False
+        return len(self.catalogue.people) in (1, pictures) or dataset.is_camera_roll
 
     @property
     def skipped(self) -> tuple[Skipped, ...]:

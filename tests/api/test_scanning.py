@@ -229,7 +229,7 @@ def test_a_newer_or_damaged_collection_is_refused(heap):
 
 def test_without_the_weights_gradient_is_offered_and_no_file_is_left(sample_folder, tmp_path, monkeypatch):
     monkeypatch.setattr("facetui.engine.core.weights.locate", lambda wanted: None)
-    with pytest.raises(facetui.FacetuiError, match="add --method gradient"):
+    with pytest.raises(facetui.FacetuiError, match="choose gradient as the method"):
         facetui.scan(sample_folder([1], [1]), tmp_path / "a.faces")
     assert not (tmp_path / "a.faces").exists()
 

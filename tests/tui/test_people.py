@@ -108,3 +108,18 @@ async def test_a_labelled_folder_is_mended_without_being_touched(workbench, samp
         await user.press("y", "e", "enter", "enter")
         assert f"{folder}/s5/wrong.png,s2," in Path("people.csv").read_text()
         assert sorted(folder.rglob("*")) == files
+
+
+async def test_after_an_undo_the_same_keys_name_the_same_group(workbench, heap):
+    async with workbench(heap) as user:
+        await user.until("Who is this?")
+        await user.press("n", "B", "enter", "u", "n", "A", "enter")
+        assert named(heap) == {"A": [1, 2, 3, 4, 5]}
+
+
+async def test_a_few_renamed_photos_do_not_make_a_heap_a_data_set(workbench, heap):
+    for old, new in ("IMG_0201", "beach-1"), ("IMG_0501", "beach-2"), ("IMG_0601", "party"):
+        Path(f"photos/{old}.png").rename(f"photos/{new}.png")
+    async with workbench("photos", recipe=Recipe(crop="always")) as user:
+        await user.until("Press i to find every face in photos")
+        assert user.state.model is None

@@ -25,7 +25,7 @@ from facetui.engine.recognition.recipe import Recipe
 
 _THUMBNAIL = ColourFormat(Size(112, 112), by_landmarks=False)  # for a method that asks for no colour face
 _THUMBNAIL_QUALITY = 80
-_WITHOUT_DEEP = "; or, less accurately, add --method gradient"
+_WITHOUT_DEEP = "; or, less accurately, choose gradient as the method"
 
 
 class FoundFace(NamedTuple):

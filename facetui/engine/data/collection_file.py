@@ -227,7 +227,9 @@ def _connection(path: StrPath, verb: str) -> Iterator[Database]:
 def _connect(path: StrPath) -> Database:
     """SQLite's default journal is kept: it works on network disks, and is gone when a transaction ends."""
     address = f"{Path(resolve(path)).absolute().as_uri()}?mode=rw"
-    return sqlite3.connect(address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+    return sqlite3.connect(
+        address, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+    )
 
 
 @contextmanager

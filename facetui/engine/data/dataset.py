@@ -58,6 +58,12 @@ class Dataset:
     root: str = ""
     """The start of each path, which --person is not shown."""
 
+    @property
+    def is_camera_roll(self) -> bool:
+        """Whether it is one folder in which a camera named most of the pictures."""
+        folders, names = zip(*(os.path.split(sample.path) for sample in self.samples), strict=True)
+        return len(set(folders)) == 1 and 2 * [*map(guess_person, names)].count(None) > len(names)
+
     @cached_property
     def labels(self) -> list[str]:
         """Each sample's person, for work that needs them all."""

@@ -18,7 +18,15 @@ from facetui.render.collections import edit_words, forgotten_words
 from facetui.render.figures import counted, people, short_path
 from facetui.tui import collection_actions
 from facetui.tui.panes.base import Pane, boxed, titled
-from facetui.tui.panes.people_rows import Kind, PeopleRow, found_row, next_to_do, place_after_edit, rows_of
+from facetui.tui.panes.people_rows import (
+    Kind,
+    PeopleRow,
+    found_row,
+    next_to_do,
+    place_after_edit,
+    row_of_change,
+    rows_of,
+)
 from facetui.tui.session import collections
 from facetui.tui.session.commands import path_argument
 from facetui.tui.session.runner import Activity, Lane
@@ -236,7 +244,11 @@ class PeoplePane(Pane):
         self._edit(lambda labeller: labeller.reject(self._suggestion()))
 
     def action_undo(self) -> None:
+        """The cursor goes to the faces whose labels came back, so that the edit can be made again."""
+        before = self._collection.review.table
         self._edit(lambda labeller: labeller.undo(), "Undone: ")
+        if (row := row_of_change(before, self._collection.review.table, self._rows)) is not None:
+            self.view.move_cursor(row)
 
     def action_find(self) -> None:
         known = self.view.marked | set(self._row.own if self._row.is_one_person else [self._face])

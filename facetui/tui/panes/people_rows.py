@@ -18,6 +18,7 @@ from facetui.tui.widgets.cells import Words, without_start
 
 if TYPE_CHECKING:
     from facetui.api.labelling import Review, Search, Suggestion
+    from facetui.engine.collection.table import FaceTable
 
 _CAPTION = 11  # characters of a file's name
 _ASKED_FIRST = 2  # faces in question that come before those to compare them with
@@ -103,6 +104,15 @@ def place_after_edit(before: Sequence[PeopleRow], row: int, after: Sequence[Peop
         n for n, each in enumerate(after) if each.kind is before[row].kind and not faces.isdisjoint(each.own)
     )
     return next(same, None)
+
+
+def row_of_change(before: FaceTable, after: FaceTable, rows: Sequence[PeopleRow]) -> int | None:
+    """The first with a face whose label differs between the two tables."""
+    if not before.has_same_faces(after):
+        return None
+    old, new = before.labels, after.labels
+    changed = set(np.flatnonzero((old.people != new.people) | (old.excluded != new.excluded)).tolist())
+    return next((n for n, row in enumerate(rows) if not changed.isdisjoint(row.own)), None)
 
 
 def next_to_do(before: Sequence[PeopleRow], row: int, after: Sequence[PeopleRow]) -> int:

@@ -127,7 +127,7 @@ class Naming:
             self.start = own
             self.facts.append(f"model's threshold {shown(run.result, own)}")
         if self._found.enrolled.all():
-            self.facts += ["no stranger was tested: p", "in Dataset keeps some out"]
+            self.facts += ["no stranger was tested", "to test some: p in Dataset"]
         self._curve = self._found.naming_curve(np.linspace(*self.span, _CURVE_POINTS), self._is_classifier)
 
     def outcomes(self, threshold: float) -> list[Outcome]:
