@@ -1,9 +1,10 @@
 """tui."""
 
 import gc
+import io
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +12,9 @@ from facetui.cli.options import PATH, given, graphics_option, person_option, set
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.evaluation.protocol import Protocol
 from facetui.engine.recognition.recipe import Recipe
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 
 @click.command()
@@ -60,7 +64,8 @@ def tui(
         raise FacetuiError("the workbench needs a terminal; use `ssh -t`, or `facetui evaluate` for a report")
 
     # Textual draws on the original stderr, which may be a log or closed. Errors still go to sys.stderr.
-    sys.__stderr__ = sys.__stdout__  # type: ignore[misc]
+    device = io.BufferedWriter(_Terminal(sys.stdout.fileno(), "w", closefd=False))
+    sys.__stderr__ = io.TextIOWrapper(device, sys.stdout.encoding, sys.stdout.errors)  # type: ignore[misc]
     _favour_key_presses()
     from facetui.render.terminal import choose_graphics
 
@@ -72,6 +77,16 @@ def tui(
     app = Workbench(chosen, setup, model_file)
     app.run()
     return app.return_code or 0
+
+
+class _Terminal(io.FileIO):
+    """After a hang-up it drops what is written. An error would end Textual's writer, and block the exit."""
+
+    def write(self, data: "ReadableBuffer") -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return memoryview(data).nbytes
 
 
 def _favour_key_presses() -> None:

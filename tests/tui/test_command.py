@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.terminal import Terminal
+from facetui.cli.workbench import _Terminal
 
 LEAVES_THE_SCREEN, SHOWS_THE_CURSOR = b"\x1b[?1049l", b"\x1b[?25h"
 THIS_TREE = {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -116,3 +117,12 @@ def test_a_hang_up_ends_it_and_keeps_the_run(terminal, state_home):
         tty.child.send_signal(signal.SIGHUP)
         tty.child.wait(PATIENCE)
     assert len(list(state_home.rglob("run-*.json"))) == 1
+
+
+def test_writing_to_a_terminal_that_has_hung_up_is_no_error():
+    far_end, device = os.openpty()
+    os.close(far_end)
+    with pytest.raises(OSError, match="Input/output"):
+        os.write(device, b"frame")
+    with _Terminal(device, "w") as terminal:
+        assert terminal.write(b"frame") == 5
