@@ -16,6 +16,7 @@ from benchmarks.timing import FACETUI, Row, costed
 
 _KILLS = 200
 _COLLECTION_KILLS = 50
+_DRAFT = ".facetui-*.part"
 # It prints a line when an edit has finished.
 _EDITOR = """
 import facetui, itertools, sys
@@ -90,11 +91,11 @@ def _model() -> Row:
                 [sys.executable, *FACETUI, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
             ) as process:
                 aimed = number % 3 == 0
-                while aimed and process.poll() is None and len(list(folder.iterdir())) == 1:
+                while aimed and process.poll() is None and not any(folder.glob(_DRAFT)):
                     time.sleep(0.0002)
                 time.sleep(draw.uniform(0, 0.005 if aimed else seconds))
                 process.kill()
             outcomes[{old: "old", new: "new"}.get(path.read_bytes(), "neither")] += 1
-            outcomes["saving"] += len(list(folder.iterdir())) > 1
+            outcomes["saving"] += any(folder.glob(_DRAFT))
     found = "{old} old, {new} new, {neither} neither; {saving} were killed while saving".format_map(outcomes)
     return f"The model file after {_KILLS} kills", found
