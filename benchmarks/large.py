@@ -16,6 +16,7 @@ from benchmarks.sorting import bcubed_f
 from benchmarks.splits import scratch
 from benchmarks.timing import FACETUI, Row, costed, dearer, faster, median_run, medians, python
 from facetui.engine.collection.clustering import Clustering
+from facetui.engine.collection.linkage import QUICK, THOROUGH
 from facetui.engine.collection.neighbours import close_pairs
 from facetui.engine.collection.space import SURELY_SAME
 from facetui.engine.core.progress import silent
@@ -24,7 +25,6 @@ _JSON = ("--format", "json")
 _PHOTO_PEER = ("-m", "benchmarks.peers.opencv_photos")
 _LEAST_FACE = 80  # pixels: what facetui looks for in a photo of 12 megapixels
 _AT_EQUAL_SCALE = 112  # the least face for which the peer, too, searches a quarter-size copy
-_CANDIDATES = (4000, 20_000)  # of a face, in clustering's two searches
 _SOUGHT = 4000
 
 
@@ -68,7 +68,7 @@ def _recall(clustering: Clustering) -> str:
     # The two further coordinates take `sure` off each score.
     queries = np.column_stack([vectors[rows], np.full((len(rows), 2), [-sure, 0], np.float32)])
     targets = np.column_stack([vectors, np.ones((len(vectors), 2), np.float32)])
-    found = (close_pairs(queries, targets, rows, each, silent).tolist() for each in _CANDIDATES)
+    found = (close_pairs(queries, targets, rows, each, silent).tolist() for each in (QUICK, THOROUGH))
     return "; ".join(f"{len(wanted & set(map(tuple, pairs))) / len(wanted):.1%}" for pairs in found)
 
 

@@ -52,6 +52,7 @@ def cluster(
     Further keywords are the recipe's options. The method is a collection's own, or else `deep`.
     """
     require_strictness(strictness)
+    require_name_source(names)
     table = _Inputs(pictures, recipe, progress, notice).table(names, person)
     return clustering.cluster(table, strictness, progress)
 
@@ -151,7 +152,6 @@ class _Inputs:
         return self._collections[0] if is_alone else None
 
     def table(self, names: str, person: str | None) -> FaceTable:
-        require_name_source(names)
         parts = [read_table(each) for each in self._collections]
         # `embed` may have taken crops whole, which only `deep` frames as it does photos.
         is_deep = self._is_method_known and self._recipe.method == DEFAULT_METHOD

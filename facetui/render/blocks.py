@@ -11,7 +11,7 @@ from rich.color_triplet import ColorTriplet
 from rich.segment import Segment
 from rich.style import Style
 
-from facetui.engine.core.arrays import Floats, Ints
+from facetui.engine.core.arrays import LUMA, Floats, Ints
 
 _QUADRANTS = " ▘▝▀▖▌▞▛▗▚▐▜▄▙▟█"
 """By their bits: upper left is 1, upper right 2, lower left 4 and lower right 8."""
@@ -25,7 +25,7 @@ _GREYS = [(8 + 10 * step,) * 3 for step in range(24)]
 _STANDARD = np.array(_CUBE + _GREYS, np.float32)  # colours 16 to 255; the first 16 differ between terminals
 _CODES = {colour: code for code, colour in enumerate(_CUBE + _GREYS, 16)}
 # Luma, warmth and greenness. Shape lies in luma, and skin looks better too grey than too green or too pink.
-_TO_PERCEIVED = np.array([[0.299, 0.587, 0.114], [0.24, 0, -0.24], [-0.26, 0.52, -0.26]], np.float32).T
+_TO_PERCEIVED = np.array([LUMA, [0.24, 0, -0.24], [-0.26, 0.52, -0.26]], np.float32).T
 
 
 class _Glyphs(NamedTuple):

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from facetui.render.queries import Replies, ask_terminal, cell_size
@@ -43,6 +43,13 @@ class Graphics:
     def dots(self) -> tuple[int, int]:
         """About how many square dots of a picture a character shows, across and down."""
         return _DOTS_A_CELL.get(self.mode, self.cell)
+
+    def in_next_mode(self) -> "Graphics":
+        """Pixels, then each kind of character that the encoding has, and round again."""
+        characters: list[Mode] = ["blocks", "sextants", "ascii"] if self.unicode else ["ascii"]
+        modes: list[Mode] = [self.protocol or "sixel", *characters]
+        place = modes.index(self.mode) if self.mode in modes else 0
+        return replace(self, mode=modes[(place + 1) % len(modes)])
 
 
 def choose_graphics(choice: Choice = "auto") -> Graphics:

@@ -3,7 +3,6 @@
 import asyncio
 import signal
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
@@ -18,7 +17,7 @@ from textual.widgets import Input
 from facetui.engine.core.errors import FacetuiError
 from facetui.engine.core.signals import ENDING_SIGNALS
 from facetui.engine.core.text import plain
-from facetui.render.terminal import Graphics, Mode
+from facetui.render.terminal import Graphics
 from facetui.tui.bars import Bar, Key, Tabs, key_line, status_line
 from facetui.tui.host import Closeup, StudyRequest, action_name
 from facetui.tui.panes import pane_class
@@ -37,7 +36,6 @@ Answer = TypeVar("Answer")
 
 _SECONDS = {"information": 3, "warning": 6, "error": 12}
 _DIALOG_POLL = 0.1  # seconds
-_CHARACTER_MODES: tuple[Mode, ...] = ("blocks", "sextants")
 
 
 def _first_tab(setup: Setup) -> Tab:
@@ -60,12 +58,7 @@ class Workbench(GraphicsApp):
         Binding("e", "export_report", "export", tooltip="Export this view and the runs as an HTML report"),
         Binding("z", "enlarge", "Fill the screen with the face's whole photo", show=False),
         Binding("V", "toggle_seen", "Show what the method saw, or the pictures themselves", show=False),
-        Binding(
-            "U",
-            "use_deep",
-            "Train with the method deep, which suits photos best",
-            show=False,
-        ),
+        Binding("U", "use_deep", "Train with the method deep, which suits photos best", show=False),
         Binding("c", "show_commands", "command", tooltip="Show the command that gives this view"),
         Binding("x", "cancel", "Cancel the work in progress", show=False),
         Binding(
@@ -387,14 +380,8 @@ class Workbench(GraphicsApp):
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
     def action_next_graphics(self) -> None:
-        graphics = self.graphics
-        modes: list[Mode] = [
-            graphics.protocol or "sixel",
-            *(_CHARACTER_MODES if graphics.unicode else ()),
-            "ascii",
-        ]
-        mode = modes[(modes.index(graphics.mode) + 1) % len(modes) if graphics.mode in modes else 1]
-        self.graphics = replace(graphics, mode=mode)
+        graphics = self.graphics = self.graphics.in_next_mode()
+        mode = graphics.mode
         self.redraw()
         if mode == "sixel" and not graphics.protocol:
             self.say("Pictures in sixel; if they are blank, this terminal has none: press v")

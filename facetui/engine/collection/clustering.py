@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from facetui.engine.collection.linkage import Cut, Linkage
+from facetui.engine.collection.linkage import QUICK, Cut, Linkage
 from facetui.engine.collection.space import SURELY_SAME, Space, are_copies
 from facetui.engine.collection.table import NOBODY, FaceTable
 from facetui.engine.core.arrays import Floats, Ints
@@ -23,7 +23,6 @@ _FACE_AND_GROUP = np.linspace(1.9, 3.5, 17).tolist()  # the choices
 _USUAL_GROUPS, _FEWEST_GROUPS = 1000, 100
 _FALSE_DISCOVERIES = 0.05
 _SAMPLE = 1000
-_QUICK = 4000  # candidates in the first search; what that misses, the second can still find
 
 
 class Group(NamedTuple):
@@ -103,7 +102,7 @@ def cluster(table: FaceTable, strictness: float = 1, progress: Progress = silent
         linkage = Linkage(included, start, keys < 0, np.searchsorted(rows, _apart(table, vectors)))
         # What is sure is merged first. What is left over then shows how far it is safe to go.
         sure = space.similarity(SURELY_SAME * strictness)
-        linkage.merge(Cut(sure, sure, sure), progress, _QUICK)
+        linkage.merge(Cut(sure, sure, sure), progress, QUICK)
         cut = _choose_cut(included, linkage.groups, space)
         linkage.merge(Cut(*(space.similarity(each * strictness) for each in cut)), progress)
         assigned[rows] = len(table) + linkage.groups

@@ -15,8 +15,8 @@ from facetui.engine.core.progress import Progress, blocks, silent
 from facetui.engine.core.threads import thread_map
 from facetui.engine.data.labels import means_by_label
 
-THOROUGH = 20_000
-"""Candidates that each group meets in a search, where there are more groups than that."""
+QUICK, THOROUGH = 4000, 20_000
+"""Candidates that each group meets in a search. What a quick one misses, a thorough one can still find."""
 
 _GROWTH = 0.25  # of its size, that a group may take in at one step: too little to move its mean far
 _BLOCK = 2048
@@ -59,10 +59,10 @@ class Linkage:
         changed = np.ones(len(self._roots), bool)
         while changed.any():
             before = self._sizes.copy()
-            self._merge_along(self.close_pairs(changed, cut, candidates, progress), cut)
+            self._merge_along(self._close_pairs(changed, cut, candidates, progress), cut)
             changed = self._sizes > before
 
-    def close_pairs(self, sought: Flags, cut: Cut, candidates: int, progress: Progress = silent) -> Ints:
+    def _close_pairs(self, sought: Flags, cut: Cut, candidates: int, progress: Progress) -> Ints:
         """(pairs, 2): for each of the `sought` groups, a few others with which it reaches the cut."""
         alive = np.flatnonzero(self._roots == np.arange(len(self._roots)))
         own, noise = np.flatnonzero(sought[alive]), (self._sizes[alive] ** -0.5).astype(np.float32)

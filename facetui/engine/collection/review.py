@@ -1,6 +1,6 @@
 """A collection as someone who is labelling it sees it: people, unnamed groups, and suggested mends."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -112,11 +112,11 @@ class Review:
     @cached_property
     def _rows(self) -> Ints:
         """Of the faces that have a name, person by person."""
-        return _rows_and_labels(list(self.named.values()))[0]
+        return _rows_of(self.named.values())
 
     @cached_property
     def _labels(self) -> Ints:
-        return _rows_and_labels(list(self.named.values()))[1]
+        return _places_of(self.named.values())
 
     @cached_property
     def _vectors(self) -> Floats:
@@ -151,8 +151,8 @@ class Review:
         people, means = list(self.named.values()), means_by_label(self._vectors, self._labels)
         needed = self.clustering.space.similarity(WORTH_ASKING)
         for block in blocks(len(unnamed), 1024):
-            rows, labels = _rows_and_labels(unnamed[block])
-            table = means_by_label(self.clustering.vectors[rows], labels) @ means.T
+            vectors = self.clustering.vectors[_rows_of(unnamed[block])]
+            table = means_by_label(vectors, _places_of(unnamed[block])) @ means.T
             for row in np.flatnonzero(table.max(axis=1) >= needed).tolist():
                 group, person = unnamed[block.start + row], people[table[row].argmax()]
                 if person.name and not self._share_a_photo(group.rows, person.rows):
@@ -172,7 +172,11 @@ class Review:
         return is_not(rows, new_name) or bool(labels.confirmed[rows].all())
 
 
-def _rows_and_labels(groups: list[Group]) -> tuple[Ints, Ints]:
-    """Their faces, group by group, and each one's place in `groups`."""
-    rows = np.concatenate([np.empty(0, int), *(group.rows for group in groups)])
-    return rows, np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])
+def _rows_of(groups: Collection[Group]) -> Ints:
+    """Their faces, group by group."""
+    return np.concatenate([np.empty(0, int), *(group.rows for group in groups)])
+
+
+def _places_of(groups: Collection[Group]) -> Ints:
+    """For each of those faces, its group's place among them."""
+    return np.repeat(np.arange(len(groups)), [len(group.rows) for group in groups])

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
-from PIL import Image, ImageDraw
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -17,7 +15,7 @@ from textual.widgets import Static
 from facetui.api.arguments import name_of
 from facetui.api.detection import PhotoBatches, save_detections, skin_maps_of
 from facetui.api.models import enroll_detected
-from facetui.api.previews import LocatedFace, version_of
+from facetui.api.previews import LocatedFace
 from facetui.engine.core.arrays import Pixels
 from facetui.engine.core.outputs import check_folder
 from facetui.engine.core.settings import Option
@@ -25,25 +23,24 @@ from facetui.engine.core.text import plain
 from facetui.engine.detection.settings import DetectorOptions
 from facetui.engine.recognition.recipe import Recipe
 from facetui.render.detection import how_many, tally
-from facetui.render.figures import counted, file_name, short_path
+from facetui.render.figures import counted, short_path
 from facetui.render.models import VERDICT_TONES, evidence
 from facetui.tui.actions import ask_option, edit_model
 from facetui.tui.panes.base import Pane, boxed, lines, titled, toned
+from facetui.tui.panes.detect_pictures import overview_item, picked_out
 from facetui.tui.session.commands import model_arguments, path_argument
 from facetui.tui.session.runner import Activity, Job, Lane, Notice
 from facetui.tui.session.state import SAMPLE, State
 from facetui.tui.widgets.cells import Words, path_text, without_start
 from facetui.tui.widgets.choice import Choice
-from facetui.tui.widgets.faces import FaceGrid, Item
+from facetui.tui.widgets.faces import FaceGrid
 from facetui.tui.widgets.form import Form
 from facetui.tui.widgets.picture import PictureView
-from facetui.tui.widgets.previews import Deferred
 from facetui.tui.widgets.prompts import PathPrompt, TextPrompt
 from facetui.tui.widgets.surface import graphics_of
 from facetui.tui.widgets.table import Column, RowTable
 
 if TYPE_CHECKING:
-    from facetui.engine.detection.boxes import Box
     from facetui.engine.inspection.exports import Kind
     from facetui.engine.inspection.photos import Photo
 
@@ -309,23 +306,12 @@ class DetectPane(Pane):
 
     def _list_photos(self) -> None:
         photos, side = self._photos, _THUMBNAIL_ROWS * graphics_of(self.app).dots[1]
-
-        def item(n: int) -> Item:
-            photo = photos[n]
-            width, height = (max(side * each // max(photo.size), 1) for each in photo.size)
-            blank = np.full((height, width), 64, np.uint8)
-            key = photo.image, version_of(photo.source), side, tuple(each.box for each in photo.faces)
-            names = ", ".join(
-                each.answer.person for each in photo.faces if each.answer and each.answer.person
-            )
-            caption = toned(names or how_many(photo), "good" if names else "" if photo.faces else "doubt")
-            thumbnail = Deferred(key, partial(photo.marked, side), blank)
-            return thumbnail, lines(path_text(file_name(photo.image)), caption)
-
         total = len(self._batches) if self._batches else 0
         more = f", the first of {total:,}" if self._searched < total else ""
         titled(self.overview, tally(photos) + more if photos else "").border_subtitle = "enter open the photo"
-        self.overview.show(len(photos), item, cursor=self._page, empty="Searching…")
+        self.overview.show(
+            len(photos), lambda n: overview_item(photos[n], side), cursor=self._page, empty="Searching…"
+        )
 
     def _list(self) -> None:
         model = None if self.state.is_unconfirmed else self.state.model
@@ -390,7 +376,7 @@ class DetectPane(Pane):
         if self._marked:
             (photo, pixels), row = self._marked, self.faces.cursor
             if row is not None and len(photo.faces) > max(row, 1):
-                pixels = _picked_out(pixels, photo.faces[row].box, photo.size[0])
+                pixels = picked_out(pixels, photo.faces[row].box, photo.size[0])
             self.photo.show(pixels, path_text(short_path(photo.image)) + f": {how_many(photo)}")
 
 
@@ -400,13 +386,3 @@ def _open_photos(state: State) -> str:
         return "@sample/group.png"
     has_photos = state.collection or (state.data and state.data.cropped and not state.data.has_own_pairs)
     return state.setup.sources[0] if has_photos else ""
-
-
-def _picked_out(marked: Pixels, box: Box, full_width: int) -> Pixels:
-    """With one box in yellow, since a small picture has no room for the boxes' numbers."""
-    image = Image.fromarray(marked)
-    x, y, width, height = (round(side * image.width / full_width) for side in box)
-    ImageDraw.Draw(image).rectangle(
-        (x, y, x + max(width - 1, 0), y + max(height - 1, 0)), outline="gold", width=image.width // 150 + 1
-    )
-    return np.asarray(image)
